@@ -1,0 +1,1 @@
+"""Typer commands: parse the call, do it, print the result."""

@@ -1,0 +1,5 @@
+"""`convert`."""
+
+import typer
+
+app = typer.Typer()

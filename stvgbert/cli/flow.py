@@ -1,0 +1,5 @@
+"""`flow` and `schedule`."""
+
+import typer
+
+app = typer.Typer()

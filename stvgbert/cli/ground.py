@@ -1,0 +1,5 @@
+"""`ground` and `predict`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`models`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`parse`."""
+
+import typer
+
+app = typer.Typer()

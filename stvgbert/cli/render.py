@@ -1,0 +1,5 @@
+"""`render`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`run` and `stage`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`status`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`validate`."""
+
+import typer
+
+app = typer.Typer()

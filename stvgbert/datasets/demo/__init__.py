@@ -1,0 +1,1 @@
+"""A seeded generator of videos of drawn people, with their tube records."""

@@ -1,0 +1,1 @@
+"""People, colours and garments in a sentence."""

@@ -1,0 +1,1 @@
+"""Encoders, attention, device and precision, and saved models."""

@@ -1,0 +1,70 @@
+"""A saved model: config.json, safetensors weights and a tokenizer. Loading runs no code."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from stvgbert.errors import StvgbertError
+from stvgbert.files import read_json, write_json
+from stvgbert.nn.hub import WEIGHTS
+from stvgbert.settings import Settings
+
+if TYPE_CHECKING:
+    from torch import nn
+
+FORMAT_VERSION = 1
+CONFIG = "config.json"
+
+
+def write_config(folder: Path, system: str, config: Settings) -> None:
+    saved = {"format": FORMAT_VERSION, "system": system, "config": config.model_dump(mode="json")}
+    write_json(folder / CONFIG, saved)
+
+
+def read_config(folder: Path) -> tuple[str, dict[str, Any]]:
+    """The system that saved this folder, and its settings."""
+    saved = read_json(folder / CONFIG) if (folder / CONFIG).is_file() else None
+    match saved:
+        case {"format": int(version)} if version > FORMAT_VERSION:
+            raise StvgbertError(
+                f"{folder} holds a model of format {version}, and this release reads up to format "
+                f"{FORMAT_VERSION}. Upgrade stvgbert."
+            )
+        case {"format": int(), "system": str(system), "config": dict(config)}:
+            return system, config
+    raise StvgbertError(
+        f"{folder} is not a saved stvgbert model: it lacks our {CONFIG}. "
+        "Give a folder that training wrote, such as artifacts/models/stvgbert."
+    )
+
+
+def write_weights(folder: Path, network: "nn.Module") -> None:
+    from safetensors.torch import save
+
+    state = {name: value.cpu().contiguous() for name, value in network.state_dict().items()}
+    # Not save_file, which makes a file that only its owner can read.
+    (folder / WEIGHTS).write_bytes(save(state))
+
+
+def read_weights(folder: Path, network: "nn.Module") -> None:
+    """Fill `network`, which may have been built on the meta device."""
+    from safetensors.torch import load_file
+
+    with reading_model(folder):
+        network.load_state_dict(load_file(folder / WEIGHTS), assign=True)
+
+
+@contextmanager
+def reading_model(folder: Path) -> Iterator[None]:
+    """Turn whatever a library raises about a model's files into one clear message."""
+    try:
+        yield
+    except StvgbertError:
+        raise
+    except Exception as error:  # safetensors and tokenizers raise bare Exceptions.
+        reason = " ".join(str(error).split())[:300]
+        raise StvgbertError(
+            f"The model in {folder} is damaged or of another kind ({reason}). "
+            "Copy it again, or train it again."
+        ) from None

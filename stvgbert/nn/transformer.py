@@ -1,0 +1,61 @@
+"""BERT's building blocks, for text, for vision and between the two."""
+
+from torch import Tensor, nn
+from torch.nn import functional
+
+NORM_EPS = 1e-12
+
+
+class Attention(nn.Module):
+    """Multi-head attention from one sequence to another, which may have another width."""
+
+    def __init__(
+        self, width: int, heads: int, dropout: float, source_width: int = 0, inner_width: int = 0
+    ) -> None:
+        super().__init__()
+        source_width, inner_width = source_width or width, inner_width or width
+        self.heads = heads
+        self.query = nn.Linear(width, inner_width)
+        self.key = nn.Linear(source_width, inner_width)
+        self.value = nn.Linear(source_width, inner_width)
+        self.out = nn.Linear(inner_width, width)
+        self.dropout = nn.Dropout(dropout)
+        self.norm = nn.LayerNorm(width, NORM_EPS)
+
+    def attend(self, tokens: Tensor, source: Tensor, mask: Tensor) -> Tensor:
+        """tokens (B, N, C), source (B, M, D), mask (B, M), true where real -> (B, N, C)."""
+        query, key, value = (
+            part.unflatten(2, (self.heads, -1)).transpose(1, 2)
+            for part in (self.query(tokens), self.key(source), self.value(source))
+        )
+        mixed = functional.scaled_dot_product_attention(query, key, value, mask[:, None, None])
+        return self.dropout(self.out(mixed.transpose(1, 2).flatten(2)))
+
+    def forward(self, tokens: Tensor, source: Tensor, mask: Tensor) -> Tensor:
+        """`attend`, then add and norm."""
+        return self.norm(tokens + self.attend(tokens, source, mask))
+
+
+class FeedForward(nn.Module):
+    """The position-wise block, with its add and norm."""
+
+    def __init__(self, width: int, inner_width: int, dropout: float) -> None:
+        super().__init__()
+        self.widen = nn.Linear(width, inner_width)
+        self.narrow = nn.Linear(inner_width, width)
+        self.dropout = nn.Dropout(dropout)
+        self.norm = nn.LayerNorm(width, NORM_EPS)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return self.norm(tokens + self.dropout(self.narrow(functional.gelu(self.widen(tokens)))))
+
+
+class EncoderLayer(nn.Module):
+    def __init__(self, width: int, heads: int, inner_width: int, dropout: float) -> None:
+        super().__init__()
+        self.attention = Attention(width, heads, dropout)
+        self.feed_forward = FeedForward(width, inner_width, dropout)
+
+    def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
+        """tokens (B, N, C), mask (B, N) -> (B, N, C)."""
+        return self.feed_forward(self.attention(tokens, tokens, mask))

@@ -1,0 +1,1 @@
+"""One plain function per DVC stage, the project's parameters and the model registry."""

@@ -1,0 +1,1 @@
+"""Scene cuts, detection, tracking and tube clean-up."""

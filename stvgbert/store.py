@@ -1,0 +1,34 @@
+"""The per-video cache under frames, features and proposals."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from stvgbert.files import fingerprint, remove
+
+
+class VideoStore:
+    """One file per video, named by the video's content and by everything that shaped the file.
+
+    A replaced video, a changed setting or another format version gives another name, so nothing
+    stale can be read. Write entries with `files.atomic`: a file that exists is then whole.
+    """
+
+    def __init__(self, folder: Path, suffix: str, format_version: int, settings: Any) -> None:
+        self.folder = folder
+        self.tag = f"v{format_version}-{fingerprint(settings)[:12]}"
+        self.suffix = suffix
+
+    def path(self, digest: str) -> Path:
+        return self.folder / f"{digest}-{self.tag}{self.suffix}"
+
+    def __contains__(self, digest: str) -> bool:
+        return self.path(digest).exists()
+
+    def prune(self, keep: Iterable[str]) -> int:
+        """Delete everything but the current entries of these digests; return how many went."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        stale = set(self.folder.iterdir()) - {self.path(digest) for digest in keep}
+        for path in stale:
+            remove(path)
+        return len(stale)

@@ -1,0 +1,1 @@
+"""The grounding systems, behind one Grounder protocol."""

@@ -1,0 +1,1 @@
+"""Grounding with a pretrained open-vocabulary detector and no training."""

@@ -1,0 +1,76 @@
+"""The order of examples. It depends on the seed alone: not on devices, workers or restarts."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.utils.data import Dataset
+
+from stvgbert.errors import StvgbertError
+from stvgbert.training.settings import TrainSettings
+from stvgbert.training.task import Batch, Examples
+
+
+@dataclass(frozen=True)
+class MicroBatch:
+    """This process's part of one forward pass."""
+
+    epoch: int
+    indices: list[int]
+    weights: list[float]
+    """Each example's share of the step's mean; 0 for one that only keeps a process in step."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    examples: int
+    settings: TrainSettings
+    rank: int
+    processes: int
+
+    @property
+    def steps_per_epoch(self) -> int:
+        return math.ceil(self.examples / self.settings.batch_size)
+
+    @property
+    def steps(self) -> int:
+        return self.steps_per_epoch * self.settings.epochs
+
+    @property
+    def passes_per_step(self) -> int:
+        share = math.ceil(min(self.settings.batch_size, self.examples) / self.processes)
+        return math.ceil(share / (self.settings.micro_batch or share))
+
+    def micro_batches(self, first_step: int) -> Iterator[MicroBatch]:
+        first_epoch, skipped = divmod(first_step, self.steps_per_epoch)
+        for epoch in range(first_epoch, self.settings.epochs):
+            order = np.random.default_rng([self.settings.seed, epoch]).permutation(self.examples)
+            size = self.settings.batch_size
+            for start in range(skipped * size, self.examples, size):
+                batch = order[start : start + size]
+                for part in np.array_split(
+                    batch[self.rank :: self.processes], self.passes_per_step
+                ):
+                    if len(part):
+                        yield MicroBatch(epoch, part.tolist(), [1 / len(batch)] * len(part))
+                    else:
+                        yield MicroBatch(epoch, [int(batch[0])], [0.0])
+            skipped = 0
+
+
+class Loader(Dataset[tuple[Batch, Tensor] | StvgbertError]):
+    def __init__(self, examples: Examples, seed: int) -> None:
+        self.examples, self.seed = examples, seed
+
+    def __getitem__(self, part: MicroBatch) -> tuple[Batch, Tensor] | StvgbertError:
+        try:
+            drawn = [
+                self.examples.draw(index, np.random.default_rng([self.seed, part.epoch, index, 1]))
+                for index in part.indices
+            ]
+        except StvgbertError as error:
+            return error  # Raised in a worker, it would reach the user inside a traceback.
+        return self.examples.collate(drawn), torch.tensor(part.weights)

@@ -1,0 +1,31 @@
+"""Settings of the training loop."""
+
+from typing import Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from stvgbert.settings import Settings
+
+
+class TrainSettings(Settings):
+    epochs: PositiveInt = 10
+    batch_size: PositiveInt = 16
+    """Examples per optimiser step, over all devices."""
+    micro_batch: PositiveInt | None = None
+    """The most that one device takes at once; gradients accumulate up to `batch_size`."""
+    learning_rate: PositiveFloat = 1e-3
+    pretrained_rate_factor: PositiveFloat = 0.1
+    """Multiplies the rate of the parts that start from pretrained weights."""
+    schedule: Literal["cosine", "step"] = "cosine"
+    """`step` is STVGBert's: the full rate, then a tenth of it for the last sixth of training."""
+    warmup_share: float = Field(0.05, ge=0, lt=1)
+    weight_decay: NonNegativeFloat = 0.01
+    gradient_clip: PositiveFloat = 1.0
+    validate_every: PositiveInt = 1
+    """In epochs. The last epoch is always validated."""
+    activation_checkpointing: bool = False
+    workers: NonNegativeInt | None = None
+    """Loader processes. None means none on a CPU, and the spare cores beside a GPU."""
+    init_from: str | None = None
+    """A saved model's folder or hub id, to fine-tune."""
+    seed: NonNegativeInt = 0

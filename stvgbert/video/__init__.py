@@ -1,0 +1,1 @@
+"""Decoding, packed frames and rendering."""
