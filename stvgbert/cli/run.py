@@ -1,5 +1,53 @@
 """`run` and `stage`."""
 
+from typing import Annotated
+
 import typer
 
 app = typer.Typer()
+
+
+@app.command()
+def run(
+    stage: Annotated[str | None, typer.Argument(help="Such as frames or train.")] = None,
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Change params.yaml first."),
+    ] = None,
+) -> None:
+    """Run one DVC stage with what it needs, or all of them."""
+    from stvgbert.console import say
+    from stvgbert.pipeline.params import parse_value, set_params
+    from stvgbert.pipeline.project import PARAMS, Project
+    from stvgbert.pipeline.repro import repro, targets
+
+    overrides = {}
+    for assignment in assignments or []:
+        key, equals, value = assignment.partition("=")
+        if not (key and equals):
+            raise typer.BadParameter(f"{assignment!r} is not KEY=VALUE", param_hint="--set")
+        overrides[key.strip()] = parse_value(value)
+    project = Project.open(overrides=overrides)
+    try:
+        addresses = targets(project, stage) if stage else []
+    except LookupError as error:
+        raise typer.BadParameter(str(error), param_hint="STAGE") from None
+    if overrides:
+        set_params(project.root / PARAMS, overrides)
+        say(f"Changed in {PARAMS}: {', '.join(overrides)}.")
+    repro(project.root, addresses)
+
+
+@app.command()
+def stage(
+    name: str,
+    arguments: Annotated[list[str] | None, typer.Argument(help="As in dvc.yaml.")] = None,
+) -> None:
+    """Run a stage's function alone, without DVC. This is what DVC calls."""
+    from stvgbert.pipeline.stages import stage_call
+
+    try:
+        call = stage_call(name, arguments or [])
+    except LookupError as error:
+        raise typer.BadParameter(str(error)) from None
+    call()

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -21,13 +21,13 @@ from stvgbert.errors import StvgbertError
 from stvgbert.evaluation.metrics import score
 from stvgbert.files import atomic, remove, write_json
 from stvgbert.nn.device import autocast, pick_device, pick_precision
+from stvgbert.parallel import core_count
 from stvgbert.training.batches import Loader, Plan
 from stvgbert.training.checkpoint import Checkpoint, Progress
 from stvgbert.training.optimiser import build_optimiser, rate_factor
-from stvgbert.training.settings import TrainSettings
+from stvgbert.training.settings import HISTORY, TrainSettings
 from stvgbert.training.task import Batch, Task
 
-HISTORY = "history.json"
 MAX_WORKERS = 12
 
 
@@ -37,26 +37,27 @@ def train(
     validation: Sequence[Record],
     out: Path,
     checkpoint: Checkpoint,
-) -> bool:
+    add_files: Callable[[Path], None] = lambda folder: None,
+) -> None:
     """Train, and save to `out` the epoch that scores best on `validation`, with the history.
 
-    Seed torch with `settings.seed` before building the task. Returns whether this is the process
-    that saved.
+    Seed torch with `settings.seed` before building the task. `add_files` may put more into the
+    model's folder before it appears.
     """
     trainer = Trainer(task, settings, validation, checkpoint)
     trainer.run()
     if not trainer.accelerator.is_main_process:
-        return False
+        return
     done = trainer.progress
     task.network.load_state_dict(done.best_weights, strict=False)
     with atomic(out) as scratch:
         scratch.mkdir()
         task.save(scratch)
         write_json(scratch / HISTORY, {"best_epoch": done.best_epoch, "epochs": done.history})
+        add_files(scratch)
         remove(out)
     checkpoint.discard()
     say(f"Kept epoch {done.best_epoch}, with validation m_vIoU {done.best_score:.2f}.")
-    return True
 
 
 class Trainer:
@@ -100,7 +101,7 @@ class Trainer:
     def _batches(self) -> Iterator[tuple[Batch, Tensor]]:
         device, workers = self.accelerator.device, self.settings.workers
         if workers is None:
-            spare = (os.cpu_count() or 1) // self.plan.processes - 1
+            spare = core_count() // self.plan.processes - 1
             workers = 0 if device.type == "cpu" else max(0, min(spare, MAX_WORKERS))
         loader = DataLoader(
             Loader(self.task.examples, self.settings.seed),

@@ -6,6 +6,9 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 
 from stvgbert.settings import Settings
 
+HISTORY = "history.json"
+"""In a trained model's folder: the losses and validation scores of each epoch."""
+
 
 class TrainSettings(Settings):
     epochs: PositiveInt = 10

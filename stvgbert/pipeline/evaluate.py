@@ -1,0 +1,82 @@
+"""The `evaluate` stage: a saved model answers the raw test videos, as `predict` would."""
+
+import csv
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from stvgbert.console import say
+from stvgbert.datasets.dataset import Dataset, by_video
+from stvgbert.datasets.records import Record, write_records
+from stvgbert.errors import StvgbertError
+from stvgbert.evaluation.baselines import whole_frame
+from stvgbert.evaluation.metrics import score
+from stvgbert.files import atomic, read_json, write_json
+from stvgbert.pipeline.project import Project
+from stvgbert.systems.loading import load_grounder
+from stvgbert.systems.predict import predict
+from stvgbert.training.settings import HISTORY
+
+TEST_PREDICTIONS = "test.jsonl"
+QUERY_PREDICTIONS = "queries.jsonl"
+
+
+def run(project: Project, system: str) -> None:
+    dataset = project.dataset()
+    truth = labelled_test(dataset)
+    queries = [record for record in dataset.records if record.span is None]
+    decoys = _with_other_sentences(truth, dataset.records)
+    grounder = load_grounder(project.model(system))
+    answers = predict(grounder, dataset.root, [*truth, *decoys, *queries])
+    answered, misled = answers[: len(truth)], answers[len(truth) : len(truth) + len(decoys)]
+    write_records(project.predictions(system) / TEST_PREDICTIONS, answered)
+    write_records(project.predictions(system) / QUERY_PREDICTIONS, answers[len(truth + decoys) :])
+
+    metrics = score_test(project, dataset, answered)
+    baselines = {
+        "whole_frame": [whole_frame(record) for record in truth],
+        "other_sentences": misled,
+    }
+    metrics["baselines"] = {
+        name: _headline(score_test(project, dataset, predictions))
+        for name, predictions in baselines.items()
+    }
+    write_json(project.metrics(system), metrics)
+    history = project.model(system) / HISTORY
+    epochs = read_json(history)["epochs"] if history.exists() else []
+    _write_plot(project.plot(system, "training"), [row for row in epochs if "val_m_viou" in row])
+    say(f"{system} on {metrics['n']} test sentences: {_headline(metrics)}")
+
+
+def labelled_test(dataset: Dataset) -> list[Record]:
+    if truth := [record for record in dataset.split("test") if record.span]:
+        return truth
+    raise StvgbertError(f"{dataset.root} has no labelled test record to score. Add some.")
+
+
+def score_test(project: Project, dataset: Dataset, predictions: Sequence[Record]) -> dict:
+    set_aside = [record for record in dataset.set_aside if record.split == "test"]
+    return score(labelled_test(dataset), predictions, project.params.evaluate.protocol, set_aside)
+
+
+def _headline(metrics: Mapping[str, float]) -> dict[str, float]:
+    return {key: metrics[key] for key in ("m_viou", "m_tiou") if key in metrics}
+
+
+def _with_other_sentences(truth: list[Record], everything: list[Record]) -> list[Record]:
+    """Each test record with a sentence about another video: what the pictures alone give away."""
+    groups = list(by_video(truth).values())
+    spare = [record for record in everything if record.video != truth[0].video]
+    donors = [*groups[1:], groups[0]] if len(groups) > 1 else [spare]
+    return [
+        record.replace(sentence=others[index % len(others)].sentence)
+        for records, others in zip(groups, donors, strict=True)
+        for index, record in enumerate(records)
+        if others
+    ]
+
+
+def _write_plot(path: Path, rows: list[dict[str, float]]) -> None:
+    with atomic(path) as scratch, scratch.open("w", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]) if rows else ["epoch", "loss", "val_m_viou"])
+        writer.writeheader()
+        writer.writerows(rows)

@@ -1,0 +1,45 @@
+"""The `features` stage."""
+
+from collections.abc import Callable
+
+from stvgbert.console import say
+from stvgbert.files import file_digest
+from stvgbert.nn.hub import WEIGHTS, model_folder
+from stvgbert.pipeline import frames
+from stvgbert.pipeline.project import Project
+from stvgbert.pipeline.stores import StoreJob
+from stvgbert.store import VideoStore
+
+FORMAT_VERSION = 1
+
+
+def job(project: Project) -> StoreJob:
+    settings, packed = project.params.stvgbert, frames.job(project)
+    encoder = settings.encoder
+    weights = None if encoder.end_to_end else settings.train.init_from or encoder.weights
+    made_by = {
+        "frames": packed.store.tag,
+        "architecture": encoder.architecture,
+        "weights": weights and file_digest(model_folder(weights) / WEIGHTS),
+    }
+    store = VideoStore(project.artifacts / "features", ".npy", FORMAT_VERSION, made_by)
+
+    def start() -> Callable[[str], None]:
+        from stvgbert.nn.device import pick_device
+        from stvgbert.systems.one_stage.features import write_features
+        from stvgbert.systems.one_stage.starting import starting_backbone
+        from stvgbert.video.packed import PackedFrames
+
+        backbone = starting_backbone(settings).for_inference(pick_device())
+        return lambda digest: write_features(
+            backbone, PackedFrames(packed.store.path(digest)), store.path(digest)
+        )
+
+    videos = {} if encoder.end_to_end else packed.videos
+    return StoreJob("Features", store, videos, start, threaded=False)
+
+
+def run(project: Project) -> None:
+    if project.params.stvgbert.encoder.end_to_end:
+        say("Training is end to end and reads frames, so no features are computed.")
+    job(project).run()

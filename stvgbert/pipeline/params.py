@@ -1,0 +1,129 @@
+"""params.yaml, checked as a whole."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, PositiveInt, model_validator
+from ruamel.yaml import YAML, YAMLError
+
+from stvgbert.datasets.demo.settings import MODEL_SIZE, DemoSettings
+from stvgbert.datasets.splits import SplitSettings
+from stvgbert.errors import StvgbertError
+from stvgbert.files import atomic
+from stvgbert.proposals.settings import ProposalSettings
+from stvgbert.settings import Settings
+from stvgbert.systems.one_stage.settings import StvgbertSettings
+from stvgbert.systems.tube_matcher.settings import MatcherSettings
+from stvgbert.systems.zero_shot.settings import ZeroShotSettings
+from stvgbert.video.settings import FrameSettings
+
+AUTO = "auto"
+"""Stands for the default: the preset's value, or what suits the dataset."""
+DEMO_ROOT = "demo"
+
+System = Literal["stvgbert", "tube-matcher", "zero-shot"]
+Overrides = Mapping[str, Any]
+"""Values by dotted name, such as {"stvgbert.train.epochs": 5}."""
+
+
+class DataSettings(Settings):
+    root: str = DEMO_ROOT
+    format: Literal["tubes", "vidstg", "hcstvg"] = "tubes"
+    max_set_aside: float = Field(0.02, ge=0, le=1)
+
+
+class EvaluateSettings(Settings):
+    protocol: Literal["official", "tubedetr", "stcat"] = "official"
+
+
+class ComputeSettings(Settings):
+    processes: PositiveInt | None = None
+    """For training. None means one per GPU."""
+    dask: str | None = None
+    """Where the features flow runs: None for here, `local`, or a Dask scheduler's address."""
+
+
+class Params(Settings):
+    data: DataSettings = DataSettings()
+    systems: list[System] = Field(["stvgbert", "tube-matcher"], min_length=1)
+    demo: DemoSettings = DemoSettings()
+    split: SplitSettings = SplitSettings()
+    frames: FrameSettings = FrameSettings()
+    stvgbert: StvgbertSettings = StvgbertSettings()
+    proposals: ProposalSettings = ProposalSettings()
+    tube_matcher: MatcherSettings = Field(MatcherSettings(), alias="tube-matcher")
+    zero_shot: ZeroShotSettings = Field(ZeroShotSettings(), alias="zero-shot")
+    evaluate: EvaluateSettings = EvaluateSettings()
+    compute: ComputeSettings = ComputeSettings()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _resolve_auto(cls, values: Any) -> Any:
+        values = _without_auto(values)
+        match values:
+            case {"data": {"root": str(root)}} if Path(root) == Path(DEMO_ROOT):
+                suited = {"frames": {"size": MODEL_SIZE}, "proposals": ProposalSettings.for_demo()}
+                return _merged(suited, values)
+        return values
+
+    @classmethod
+    def read(cls, path: Path, overrides: Overrides | None = None) -> Self:
+        return cls.parse(_overridden(_load(path, YAML(typ="safe")), overrides or {}), path.name)
+
+
+def set_params(path: Path, overrides: Overrides) -> None:
+    """Change values in the file, keeping its comments. Bad values leave it as it was."""
+    Params.read(path, overrides)
+    yaml = YAML()
+    yaml.width = 1000
+    yaml.representer.add_representer(
+        type(None), lambda dumper, _: dumper.represent_scalar("tag:yaml.org,2002:null", "null")
+    )
+    changed = _overridden(_load(path, yaml), overrides)
+    with atomic(path) as scratch:
+        yaml.dump(changed, scratch)
+
+
+def parse_value(text: str) -> Any:
+    """A value typed on the command line, read as it would be in the file."""
+    try:
+        return YAML(typ="safe").load(text)
+    except YAMLError:
+        return text
+
+
+def _load(path: Path, yaml: YAML) -> dict[str, Any]:
+    try:
+        values = yaml.load(path)
+    except YAMLError as error:
+        raise StvgbertError(f"{path.name} is not valid YAML. Correct it: {error}") from None
+    if not isinstance(values, dict):
+        raise StvgbertError(f"{path.name} holds no parameters. Restore it from git.")
+    return values
+
+
+def _overridden(values: dict[str, Any], overrides: Overrides) -> dict[str, Any]:
+    for name, value in overrides.items():
+        *sections, key = name.split(".")
+        node = values
+        for section in sections:
+            if node.get(section, AUTO) == AUTO:
+                node[section] = {}
+            node = node[section]
+            if not isinstance(node, dict):
+                raise StvgbertError(f"There is no parameter {name}: {section} is a single value.")
+        node[key] = value
+    return values
+
+
+def _without_auto(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    return {key: _without_auto(inner) for key, inner in value.items() if inner != AUTO}
+
+
+def _merged(base: Any, over: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(over, dict)):
+        return over
+    return base | {key: _merged(base.get(key), value) for key, value in over.items()}

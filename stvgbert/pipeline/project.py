@@ -1,0 +1,83 @@
+"""A project folder: its parameters, and where each stage puts what it makes."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from stvgbert.errors import StvgbertError
+from stvgbert.pipeline.params import Overrides, Params
+
+if TYPE_CHECKING:
+    from stvgbert.datasets.dataset import Dataset
+
+PARAMS = "params.yaml"
+
+
+def find_root(start: Path | None = None) -> Path | None:
+    """The project that `start`, or the current folder, lies in."""
+    start = (start or Path.cwd()).resolve()
+    marks = (PARAMS, "dvc.yaml", "stages/dvc.yaml")
+    return next((f for f in (start, *start.parents) if all((f / m).is_file() for m in marks)), None)
+
+
+def require_root(start: Path | None = None) -> Path:
+    if root := find_root(start):
+        return root
+    raise StvgbertError(
+        f"{start or Path.cwd()} is not in a stvgbert project. "
+        "Go to one, or make one with `stvgbert init DIR`."
+    )
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    params: Params
+
+    @classmethod
+    def open(cls, start: Path | None = None, overrides: Overrides | None = None) -> Self:
+        root = require_root(start)
+        return cls(root, Params.read(root / PARAMS, overrides))
+
+    @property
+    def data(self) -> Path:
+        """The raw dataset. Only ever read."""
+        return self.root / self.params.data.root
+
+    @property
+    def artifacts(self) -> Path:
+        """What DVC stages make and DVC caches."""
+        return self.root / "artifacts"
+
+    @property
+    def checked(self) -> Path:
+        """The validated dataset, before splitting."""
+        return self.artifacts / "checked"
+
+    @property
+    def dataset_folder(self) -> Path:
+        return self.artifacts / "dataset"
+
+    @property
+    def scratch(self) -> Path:
+        """This machine's state, unknown to git and DVC: checkpoints, locks, probe results."""
+        return self.root / ".stvgbert"
+
+    def dataset(self) -> "Dataset":
+        """The validated and split dataset."""
+        from stvgbert.datasets.dataset import Dataset
+
+        return Dataset.load(self.dataset_folder, self.data)
+
+    def model(self, name: str) -> Path:
+        return self.artifacts / "models" / name
+
+    def predictions(self, name: str) -> Path:
+        """A folder."""
+        return self.artifacts / "predictions" / name
+
+    def metrics(self, name: str) -> Path:
+        return self.root / "metrics" / f"{name}.json"
+
+    def plot(self, name: str, kind: str) -> Path:
+        return self.root / "metrics" / "plots" / f"{name}-{kind}.csv"

@@ -1,0 +1,69 @@
+"""Asking DVC to bring stages up to date."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from stvgbert.console import say
+from stvgbert.errors import StvgbertError
+from stvgbert.pipeline.project import Project
+
+GRAPH_FILES = ("dvc.yaml", "stages/dvc.yaml", "ablations/dvc.yaml")
+
+
+class DvcError(StvgbertError):
+    """A DVC command failed. `output` holds what it printed."""
+
+    def __init__(self, message: str, output: str = "") -> None:
+        super().__init__(message)
+        self.output = output
+
+
+def targets(project: Project, stage: str) -> list[str]:
+    """DVC's addresses for a stage's bare name. `train` means every system's."""
+    if stage == "train":
+        return [f"stages/dvc.yaml:train-{system}" for system in project.params.systems]
+    names = {}
+    for file in GRAPH_FILES:
+        if (project.root / file).exists():
+            names |= dict.fromkeys(YAML(typ="safe").load(project.root / file)["stages"], file)
+    if file_of_stage := names.get(stage.partition("@")[0]):
+        return [f"{file_of_stage}:{stage}"]
+    raise LookupError(f"there is no stage {stage!r}; choose from train, {', '.join(names)}")
+
+
+def repro(root: Path, addresses: Sequence[str] = (), log: Callable[[str], None] = say) -> None:
+    """Run these stages with what they need; with none given, a bare `dvc repro`."""
+    dvc(root, ["repro", *addresses], log)
+
+
+def dvc(root: Path, arguments: Sequence[str], log: Callable[[str], None] = say) -> None:
+    """Run a DVC command in `root`, passing each line that it prints to `log`."""
+    # Stages call `python`, which must be this one even if its environment is not active.
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+    lines = []
+    with subprocess.Popen(
+        [sys.executable, "-m", "dvc", *arguments],
+        cwd=root,
+        env=os.environ | {"PATH": path, "PYTHONUNBUFFERED": "1"},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+    ) as process:
+        assert process.stdout is not None
+        try:
+            for line in process.stdout:
+                if line := line.rstrip():
+                    lines.append(line)
+                    log(line)
+        except BaseException:
+            process.terminate()
+            raise
+    if process.returncode:
+        raise DvcError(f"`dvc {arguments[0]}` failed; the cause is above.", "\n".join(lines))

@@ -1,0 +1,64 @@
+"""Running one stage's function by name, as DVC does."""
+
+import inspect
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from typing import get_args
+
+import psutil
+
+from stvgbert.pipeline.params import System
+from stvgbert.pipeline.project import Project
+
+# Imported on demand, so that a stage loads only the libraries that it uses.
+FUNCTIONS = {
+    "demo": "data.demo",
+    "validate": "data.validate",
+    "split": "data.split",
+    "frames": "frames.run",
+    "features": "features.run",
+    "proposals": "proposals.run",
+    "train": "train.run",
+    "evaluate": "evaluate.run",
+}
+
+
+def stage_call(stage: str, arguments: list[str]) -> Callable[[], None]:
+    """The stage's function, bound to the current project. A wrong call is a LookupError."""
+    if stage not in FUNCTIONS:
+        raise LookupError(f"there is no stage {stage!r}; choose from {', '.join(FUNCTIONS)}")
+    end_with_dvc()
+    module, name = FUNCTIONS[stage].split(".")
+    function = getattr(import_module(f"stvgbert.pipeline.{module}"), name)
+    try:
+        given = inspect.signature(function).bind(None, *arguments).arguments
+    except TypeError as error:
+        raise LookupError(f"{stage}: {error}") from None
+    if "system" in given and given["system"] not in get_args(System):
+        raise LookupError(f"the systems are {', '.join(get_args(System))}")
+    return partial(function, Project.open(), *arguments)
+
+
+def end_with_dvc() -> None:
+    """A killed `dvc` leaves its stage running, and that orphan would race the next run."""
+    if "DVC_STAGE" not in os.environ:
+        return
+    # The variable also reaches the shell that DVC may put between us.
+    parents = psutil.Process().parents()
+    dvc = next((parent for parent in parents[:2] if "DVC_STAGE" not in parent.environ()), None)
+
+    def watch(process: psutil.Process) -> None:
+        try:
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.2)
+        except psutil.NoSuchProcess:
+            pass
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    if dvc:
+        threading.Thread(target=watch, args=(dvc,), daemon=True).start()

@@ -1,0 +1,93 @@
+"""The spatial (SVG) and temporal (TVG) grounding branches of section 3.4."""
+
+import math
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+UPSAMPLING = 8
+PRIOR_LOGIT = -2.19
+"""A probability of 0.1, so that the many negatives do not swamp the first steps."""
+TYPICAL_SIZE = 12
+"""In heatmap cells. The size head predicts the logarithm of a multiple of it."""
+
+
+class SpatialBranch(nn.Module):
+    def __init__(self, width: int, channels: tuple[int, int, int]) -> None:
+        super().__init__()
+        layers: list[nn.Module] = []
+        for before, after in pairwise((width, *channels)):
+            layers += [
+                nn.ConvTranspose2d(before, after, 4, stride=2, padding=1, bias=False),
+                nn.GroupNorm(math.gcd(after, 8), after),
+                nn.ReLU(inplace=True),
+            ]
+        self.upsample = nn.Sequential(*layers)
+        last = channels[-1]
+        self.centre_features = nn.Conv2d(last, last, 3, padding=1)
+        self.centre_output = nn.Linear(last, 1)
+        # A 3 x 3 convolution too, but wanted at one cell, where it is a linear map of the patch.
+        self.size_features = nn.Linear(9 * last, last)
+        self.size_output = nn.Linear(last, 2)
+        nn.init.constant_(self.centre_output.bias, PRIOR_LOGIT)
+
+    def forward(self, frames: Tensor, cells: Tensor | None = None) -> tuple[Tensor, Tensor, Tensor]:
+        """frames (M, H, W, C) -> heatmap logits (M, 8H, 8W), cells (M, 2), sizes (M, 2).
+
+        Cells are x, y, and sizes are width, height in cells. The size is taken at the given
+        cells, or else at the heatmap's peak.
+        """
+        maps = self.upsample(frames.permute(0, 3, 1, 2))
+        hidden = self.centre_features(maps).relu_().permute(0, 2, 3, 1)
+        logits = self.centre_output(hidden)[..., 0].float()
+        if cells is None:
+            peak = logits.flatten(1).argmax(1)
+            cells = torch.stack([peak % logits.shape[2], peak // logits.shape[2]], dim=1)
+        hidden = self.size_features(_patches(maps.permute(0, 2, 3, 1), cells)).relu()
+        return logits, cells, TYPICAL_SIZE * self.size_output(hidden).float().exp()
+
+
+def _patches(maps: Tensor, cells: Tensor) -> Tensor:
+    """The zero-padded 3 x 3 patch of each map (M, h, w, C) around its cell -> (M, 9C)."""
+    count, rows, columns, _ = maps.shape
+    steps = torch.arange(-1, 2, device=maps.device)
+    x, y = cells[:, 0, None, None] + steps, cells[:, 1, None, None] + steps[:, None]
+    inside = (x >= 0) & (x < columns) & (y >= 0) & (y < rows)
+    frame = torch.arange(count, device=maps.device)[:, None, None]
+    patches = maps[frame, y.clamp(0, rows - 1), x.clamp(0, columns - 1)]
+    return (patches * inside[..., None]).flatten(1)
+
+
+class TemporalBlock(nn.Module):
+    """Three 1D convolutions of size 3."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList(nn.Conv1d(width, width, 3, padding=1) for _ in range(3))
+        for layer in self.layers:
+            nn.init.kaiming_normal_(layer.get_parameter("weight"))
+
+    def forward(self, sequence: Tensor, real: Tensor) -> Tensor:
+        """(B, C, T) -> (B, C, T). Padding frames are zeroed, just like those beyond the clip."""
+        for index, layer in enumerate(self.layers):
+            sequence = layer((functional.relu(sequence) if index else sequence) * real[:, None])
+        return sequence
+
+
+class TemporalBranch(nn.Module):
+    def __init__(self, width: int, text_width: int) -> None:
+        super().__init__()
+        self.start, self.end = TemporalBlock(width), TemporalBlock(width)
+        self.sentence = nn.Sequential(
+            nn.Linear(text_width, width), nn.ReLU(), nn.Linear(width, width)
+        )
+        self.bias = nn.Parameter(torch.full((2,), PRIOR_LOGIT))
+
+    def forward(self, visual: Tensor, real: Tensor, sentence: Tensor) -> Tensor:
+        """F_tv (B, T, HW, C) and [CLS] (B, D) -> start and end logits (B, T, 2)."""
+        pooled = visual.mean(2).transpose(1, 2)
+        boundaries = torch.stack([self.start(pooled, real), self.end(pooled, real)], dim=3)
+        correlation = (boundaries.float() * self.sentence(sentence).float()[..., None, None]).sum(1)
+        return correlation / math.sqrt(pooled.shape[1]) + self.bias

@@ -1,0 +1,121 @@
+"""Training clips: T consecutive sampled frames, with what is true of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from stvgbert.datasets.dataset import VideoFacts
+from stvgbert.datasets.records import Record
+from stvgbert.nn.backbone import STRIDE
+from stvgbert.nn.tokens import SentenceTokenizer
+from stvgbert.store import VideoStore
+from stvgbert.systems.grounder import Query
+from stvgbert.systems.one_stage.augment import augment
+from stvgbert.systems.one_stage.branches import UPSAMPLING
+from stvgbert.systems.one_stage.features import StoredFeatures
+from stvgbert.systems.one_stage.settings import FitSettings, SavedConfig
+from stvgbert.systems.one_stage.targets import boxes_to_cells
+from stvgbert.training.task import Batch
+from stvgbert.tube import Boxes, Indices
+from stvgbert.video.packed import PackedFrames
+from stvgbert.video.sampling import samples_in
+
+
+@dataclass(frozen=True)
+class StoredVideos:
+    """Each video's frames, for training end to end, or else its features."""
+
+    facts: dict[str, VideoFacts]
+    store: VideoStore
+    end_to_end: bool
+
+    def open(self, video: str) -> PackedFrames | StoredFeatures:
+        path = self.store.path(self.facts[video].digest)
+        return PackedFrames(path) if self.end_to_end else StoredFeatures(path)
+
+
+@dataclass(frozen=True)
+class Clip:
+    sentence: str
+    frames: np.ndarray
+    """Pictures or feature maps; fewer than T at the end of a video."""
+    span: tuple[int, int]
+    """The first and last true sample, counted from the clip's first. They may lie outside it."""
+    boxed: Indices
+    """The frames on which the box head trains, in order."""
+    boxes: Boxes
+    """Theirs, as shares of the picture."""
+    box_weight: float
+
+
+@dataclass(frozen=True)
+class Clips:
+    """One clip per training sentence and epoch."""
+
+    records: Sequence[Record]
+    videos: StoredVideos
+    tokenizer: SentenceTokenizer
+    config: SavedConfig
+    settings: FitSettings
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def draw(self, index: int, rng: np.random.Generator) -> Clip:
+        record = self.records[index]
+        facts, stored = self.videos.facts[record.video], self.videos.open(record.video)
+        bounds = Query(record.sentence, record.segment).bounds(facts.frame_count)
+        searched = np.arange(len(stored.frames))[samples_in(stored.frames, bounds)]
+        frames = stored.frames[searched]
+        assert record.span is not None
+        true = samples_in(frames, record.span)
+        window = self._window(len(frames), true, rng)
+
+        inside = window[(window >= true.start) & (window < true.stop)]
+        boxes = np.zeros((0, 4))
+        if record.boxes is None:
+            inside = inside[:0]
+        else:
+            boxes = record.tube().boxes_at(frames[inside]) / ([facts.width, facts.height] * 2)
+        inputs, sentence = stored.read(searched[window]), record.sentence
+        if self.videos.end_to_end and self.settings.augment:
+            inputs, boxes, sentence = augment(inputs, boxes, sentence, rng)
+        chosen = np.sort(rng.permutation(len(inside))[: self.settings.box_frames])
+        # The chosen frames stand for all the true ones in equation 1's sums.
+        weight = len(inside) / max(len(chosen), 1) / len(window)
+        span = true.start - int(window[0]), true.stop - 1 - int(window[0])
+        return Clip(sentence, inputs, span, inside[chosen] - window[0], boxes[chosen], weight)
+
+    def _window(self, count: int, true: slice, rng: np.random.Generator) -> Indices:
+        """Positions among `count` samples. Like the last clip at test time, it may be short."""
+        length = self.config.model.clip_frames
+        lowest, highest = 0, count - 1
+        if rng.random() >= self.settings.other_clip_share:
+            lowest, highest = true.start - length + 1, true.stop - 1
+        # Starts before the segment fall on its first sample, where every search begins.
+        first = max(int(rng.integers(lowest, highest + 1)), 0) if count > length else 0
+        return np.arange(first, min(first + length, count))
+
+    def collate(self, examples: Sequence[Clip]) -> Batch:
+        lengths = torch.tensor([len(clip.frames) for clip in examples])
+        real = torch.arange(int(lengths.max())) < lengths[:, None]
+        boxed = torch.zeros_like(real)
+        for row, clip in zip(boxed, examples, strict=True):
+            row[clip.boxed] = True
+        rows, columns = (side // STRIDE * UPSAMPLING for side in self.config.frames.size)
+        boxes = torch.from_numpy(np.concatenate([clip.boxes for clip in examples])).float()
+        cells, sizes = boxes_to_cells(boxes, rows, columns)
+        ids, words = self.tokenizer.encode([clip.sentence for clip in examples])
+        return {
+            "clips": torch.from_numpy(np.concatenate([clip.frames for clip in examples])),
+            "real": real,
+            "ids": ids,
+            "words": words,
+            "span": torch.tensor([clip.span for clip in examples]),
+            "boxed": boxed,
+            "cells": cells,
+            "sizes": sizes,
+            "box_weight": torch.tensor([clip.box_weight for clip in examples]),
+        }

@@ -1,0 +1,44 @@
+"""Equation 1."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from stvgbert.systems.one_stage.network import Outputs
+from stvgbert.systems.one_stage.settings import FitSettings
+from stvgbert.systems.one_stage.targets import centre_heatmaps, gaussian
+from stvgbert.training.task import Batch
+
+FOCUS, PENALTY_REDUCTION = 2, 4
+
+
+def focal_loss(logits: Tensor, targets: Tensor) -> Tensor:
+    """CenterNet's focal loss at each place: negatives near a peak are penalised less."""
+    probability = logits.sigmoid()
+    positive = (1 - probability) ** FOCUS * functional.logsigmoid(logits)
+    negative = probability**FOCUS * functional.logsigmoid(-logits)
+    return -torch.where(targets == 1, positive, (1 - targets) ** PENALTY_REDUCTION * negative)
+
+
+def equation_1(outputs: Outputs, batch: Batch, settings: FitSettings) -> dict[str, Tensor]:
+    """The weighted terms by name, each of shape (B,)."""
+    losses = {}
+    if outputs.boundaries is not None:
+        weights = {"start": settings.start_weight, "end": settings.end_weight}
+        for side, (name, weight) in enumerate(weights.items()):
+            logits = outputs.boundaries[..., side]
+            target = gaussian(logits.shape[1], batch["span"][:, side], settings.boundary_sigma)
+            losses[name] = weight * (focal_loss(logits, target) * batch["real"]).sum(1)
+    if outputs.heatmaps is not None and outputs.sizes is not None:
+        target = centre_heatmaps(batch["cells"], batch["sizes"], *outputs.heatmaps.shape[1:])
+        centre = focal_loss(outputs.heatmaps, target).sum((1, 2))
+        size = (outputs.sizes - batch["sizes"]).abs().sum(1)
+        losses["centre"] = settings.centre_weight * _per_clip(centre, batch)
+        losses["size"] = settings.size_weight * _per_clip(size, batch)
+    return losses
+
+
+def _per_clip(of_frames: Tensor, batch: Batch) -> Tensor:
+    """From the M boxed frames' losses to each clip's 1/T sum over all of its true frames."""
+    placed = of_frames.new_zeros(batch["boxed"].shape).masked_scatter(batch["boxed"], of_frames)
+    return placed.sum(1) * batch["box_weight"]

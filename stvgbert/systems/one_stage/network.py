@@ -1,0 +1,76 @@
+"""The STVGBert network (figure 1)."""
+
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import torch
+from torch import Tensor, nn
+
+from stvgbert.errors import StvgbertError
+from stvgbert.nn.backbone import Backbone
+from stvgbert.nn.configs import BackboneConfig
+from stvgbert.nn.saving import CONFIG, read_config, read_weights, write_config, write_weights
+from stvgbert.systems.one_stage.branches import SpatialBranch, TemporalBranch
+from stvgbert.systems.one_stage.settings import SYSTEM, SavedConfig
+from stvgbert.systems.one_stage.st_vilbert import StVilbert
+
+
+class Outputs(NamedTuple):
+    """Each is None in the variant that lacks its branch."""
+
+    boundaries: Tensor | None
+    """Start and end logits (B, T, 2)."""
+    heatmaps: Tensor | None
+    """Centre logits (M, 8H, 8W)."""
+    sizes: Tensor | None
+    """(M, 2)"""
+
+
+class Stvgbert(nn.Module):
+    def __init__(self, config: SavedConfig, backbone: Backbone) -> None:
+        super().__init__()
+        model = config.model
+        self.config = config
+        self.backbone = backbone
+        self.fusion = StVilbert(backbone.channels, model, config.text)
+        self.spatial: SpatialBranch | None = None
+        self.temporal: TemporalBranch | None = None
+        if model.branches != "temporal":
+            self.spatial = SpatialBranch(model.width, model.deconvolutions)
+        if model.branches != "spatial":
+            self.temporal = TemporalBranch(model.width, config.text.width)
+
+    def forward(
+        self, clips: Tensor, real: Tensor, ids: Tensor, words: Tensor, boxed: Tensor, cells: Tensor
+    ) -> Outputs:
+        """The training pass.
+
+        `clips` holds the real frames alone, as uint8 pictures (F, height, width, 3) or stored
+        features (F, H, W, C); `real` (B, T) says where they belong. The spatial branch runs on the
+        M frames marked in `boxed` (B, T), and gives sizes at their `cells` (M, 2).
+        """
+        features = self.backbone(clips) if clips.dtype == torch.uint8 else clips.float()
+        padded = features.new_zeros(*real.shape, *features.shape[1:])
+        padded[real] = features
+        text = self.fusion.read(ids, words)
+        visual, sentence = self.fusion(self.fusion.embedding(padded), real, text, words)
+        boundaries = self.temporal(visual, real, sentence) if self.temporal else None
+        if self.spatial is None:
+            return Outputs(boundaries, None, None)
+        heatmaps, _, sizes = self.spatial(visual[boxed].unflatten(1, features.shape[1:3]), cells)
+        return Outputs(boundaries, heatmaps, sizes)
+
+    def save(self, folder: Path) -> None:
+        write_config(folder, SYSTEM, self.config)
+        write_weights(folder, self)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        system, values = read_config(folder)
+        if system != SYSTEM:
+            raise StvgbertError(f"{folder} holds a {system} model. Name a saved {SYSTEM} model.")
+        config = SavedConfig.parse(values, folder / CONFIG)
+        with torch.device("meta"):  # Skips drawing weights that are about to be replaced.
+            network = cls(config, Backbone(BackboneConfig(architecture=config.architecture)))
+        read_weights(folder, network)
+        return network

@@ -1,0 +1,128 @@
+"""STVGBert's settings and presets. A preset changes numbers, never code."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+
+from stvgbert.nn.configs import BackboneConfig, TextShape
+from stvgbert.settings import Settings
+from stvgbert.training.settings import TrainSettings
+from stvgbert.video.settings import FrameSettings
+
+SYSTEM = "stvgbert"
+
+
+class EncoderSettings(BackboneConfig):
+    end_to_end: bool = False
+    """Train the ResNet too, from frames. Otherwise it is frozen and its features are stored."""
+
+
+class ModelSettings(Settings):
+    text_model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    text_layers: PositiveInt = 2
+    """How many of its layers are kept. The last `co_layers` are paired with visual layers."""
+    max_tokens: int = Field(128, ge=3, le=512)
+    co_layers: PositiveInt = 2
+    width: PositiveInt = 128
+    heads: PositiveInt = 4
+    feed_forward: PositiveInt = 128
+    co_text_feed_forward: PositiveInt = 256
+    deconvolutions: tuple[PositiveInt, PositiveInt, PositiveInt] = (64, 32, 16)
+    clip_frames: PositiveInt = 20
+    dropout: float = Field(0, ge=0, lt=1)
+    fusion: Literal["stcd", "simple"] = "stcd"
+    """`simple` is the paper's STVGBert-Simple: ViLBERT on spatially pooled frames."""
+    branches: Literal["both", "spatial", "temporal"] = "both"
+    """`spatial` is the paper's "w/o TVG branch", and `temporal` its "w/o SVG branch"."""
+
+    @model_validator(mode="after")
+    def _parts_fit(self) -> Self:
+        if self.co_layers > self.text_layers:
+            raise ValueError("co_layers may not exceed text_layers")
+        if self.width % self.heads:
+            raise ValueError("width must be a multiple of heads")
+        return self
+
+
+class FitSettings(TrainSettings):
+    epochs: PositiveInt = 30
+    validate_every: PositiveInt = 5
+    box_frames: PositiveInt = 3
+    """The box head trains on at most this many of a clip's true frames."""
+    other_clip_share: float = Field(0.1, ge=0, lt=1)
+    """The share of clips drawn from anywhere in the segment; the rest touch the tube."""
+    boundary_sigma: PositiveFloat = 0.7
+    """Of the Gaussians around the true start and end, in sampled frames."""
+    size_weight: NonNegativeFloat = 0.1
+    start_weight: NonNegativeFloat = 1
+    end_weight: NonNegativeFloat = 1
+    centre_weight: NonNegativeFloat = 1
+    """The four are equation 1's lambdas."""
+    augment: bool = True
+    """Crop, flip and relight the clips, when training from frames."""
+    freeze_word_embeddings: bool = True
+    vilbert_checkpoint: str | None = None
+
+
+PRESETS: dict[str, dict[str, dict[str, Any]]] = {
+    "small": {},
+    "paper": {
+        "encoder": {
+            "architecture": "resnet101",
+            "weights": "timm/resnet101.tv_in1k",
+            "end_to_end": True,
+        },
+        "model": {
+            "text_model": "google-bert/bert-base-uncased",
+            "text_layers": 12,
+            "max_tokens": 40,
+            "co_layers": 6,
+            "width": 1024,
+            "heads": 8,
+            "feed_forward": 1024,
+            "co_text_feed_forward": 3072,
+            "deconvolutions": (256, 128, 64),
+            "dropout": 0.1,
+        },
+        "train": {
+            "epochs": 60,
+            "validate_every": 1,
+            "batch_size": 6,
+            "micro_batch": 2,
+            "learning_rate": 1e-5,
+            "pretrained_rate_factor": 1,
+            "schedule": "step",
+            "warmup_share": 0,
+            "box_frames": 20,
+            "other_clip_share": 0,
+            "freeze_word_embeddings": False,
+        },
+    },
+}
+
+
+class StvgbertSettings(Settings):
+    """The preset, with whatever the other sections state laid over it."""
+
+    preset: Literal["small", "paper"] = "small"
+    encoder: EncoderSettings = EncoderSettings()
+    model: ModelSettings = ModelSettings()
+    train: FitSettings = FitSettings()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _start_from_preset(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        preset = PRESETS.get(str(values.get("preset")), {})
+        stated = {name: values.get(name, {}) for name in preset}
+        return values | {n: preset[n] | v for n, v in stated.items() if isinstance(v, dict)}
+
+
+class SavedConfig(Settings):
+    """Everything needed to rebuild a network and feed it as in training."""
+
+    architecture: str
+    model: ModelSettings
+    text: TextShape
+    frames: FrameSettings

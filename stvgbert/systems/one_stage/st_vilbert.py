@@ -1,0 +1,115 @@
+"""ST-ViLBert (section 3.3): ViLBERT's two branches, with STCD in the visual one."""
+
+import torch
+from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
+
+from stvgbert.nn.configs import TextShape
+from stvgbert.nn.text import TextEncoder
+from stvgbert.nn.transformer import NORM_EPS, Attention, FeedForward
+from stvgbert.systems.one_stage.settings import ModelSettings
+
+
+def combine(visual: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
+    """STCD's first half: (B, T, HW, C) -> T temporal and HW spatial tokens, with their mask.
+
+    `real` (B, T) is false on the frames that pad a short clip; they stay out of the pooling.
+    """
+    share = (real / real.sum(1, keepdim=True)).to(visual.dtype)
+    spatial = (share[:, None] @ visual.flatten(2)).view_as(visual[:, 0])
+    tokens = torch.cat([visual.mean(2), spatial], dim=1)
+    return tokens, torch.cat([real, real.new_ones(spatial.shape[:2])], dim=1)
+
+
+def decompose(visual: Tensor, attended: Tensor) -> Tensor:
+    """STCD's second half: replicate the T + HW attended tokens and add them to `visual`."""
+    frames = visual.shape[1]
+    return visual + attended[:, :frames, None] + attended[:, None, frames:]
+
+
+class VisualEmbedding(nn.Module):
+    def __init__(self, channels: int, settings: ModelSettings) -> None:
+        super().__init__()
+        self.clip_frames = settings.clip_frames
+        self.feature = nn.Linear(channels, settings.width)
+        self.position = nn.Linear(6, settings.width)
+        self.norm = nn.LayerNorm(settings.width, NORM_EPS)
+        self.dropout = nn.Dropout(settings.dropout)
+
+    def forward(self, features: Tensor) -> Tensor:
+        """(B, T, H, W, C) -> (B, T, HW, width)."""
+        _, frames, rows, columns, _ = features.shape
+        t, y, x = torch.meshgrid(*map(torch.arange, (frames, rows, columns)), indexing="ij")
+        cell = (torch.full(t.shape, 1 / count) for count in (columns, rows, rows * columns))
+        place = torch.stack([t / self.clip_frames, x / columns, y / rows, *cell], dim=3)
+        embedded = self.feature(features) + self.position(place.to(self.position.weight))
+        return self.dropout(self.norm(embedded)).flatten(2, 3)
+
+
+class CoAttentionLayer(nn.Module):
+    """Figure 2: each branch attends to the other's keys and values, and then to itself."""
+
+    def __init__(self, settings: ModelSettings, text: TextShape) -> None:
+        super().__init__()
+        width, heads, dropout = settings.width, settings.heads, settings.dropout
+        self.keeps_space = settings.fusion == "stcd"
+        self.visual_to_text = Attention(width, heads, dropout, source_width=text.width)
+        self.text_to_visual = Attention(text.width, heads, dropout, width, inner_width=width)
+        self.visual_co_feed_forward = FeedForward(width, settings.feed_forward, dropout)
+        self.text_co_feed_forward = FeedForward(text.width, settings.co_text_feed_forward, dropout)
+        self.attention = Attention(width, heads, dropout)
+        self.feed_forward = FeedForward(width, settings.feed_forward, dropout)
+
+    def forward(
+        self, visual: Tensor, real: Tensor, text: Tensor, words: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """visual (B, T, HW, C) with mask `real`; text (B, N, D) with mask `words`."""
+        tokens, mask = self._tokens(visual, real)
+        guided_text = self.text_co_feed_forward(self.text_to_visual(text, tokens, mask))
+        visual = self._update(self.visual_to_text, visual, tokens, text, words)
+        visual = self.visual_co_feed_forward(visual)
+        tokens, mask = self._tokens(visual, real)
+        visual = self._update(self.attention, visual, tokens, tokens, mask)
+        return self.feed_forward(visual), guided_text
+
+    def _tokens(self, visual: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
+        return combine(visual, real) if self.keeps_space else (visual[:, :, 0], real)
+
+    def _update(
+        self, attention: Attention, visual: Tensor, tokens: Tensor, source: Tensor, mask: Tensor
+    ) -> Tensor:
+        attended = attention.attend(tokens, source, mask)
+        added = decompose(visual, attended) if self.keeps_space else visual + attended[:, :, None]
+        return attention.norm(added)
+
+
+class StVilbert(nn.Module):
+    def __init__(self, channels: int, settings: ModelSettings, text: TextShape) -> None:
+        super().__init__()
+        self.keeps_space = settings.fusion == "stcd"
+        self.unpaired_layers = settings.text_layers - settings.co_layers
+        self.activation_checkpointing = False
+        self.text = TextEncoder(text, settings.dropout)
+        self.embedding = VisualEmbedding(channels, settings)
+        self.layers = nn.ModuleList(
+            CoAttentionLayer(settings, text) for _ in range(settings.co_layers)
+        )
+
+    def read(self, ids: Tensor, words: Tensor) -> Tensor:
+        """The text branch as far as it goes without a video: (B, N) -> (B, N, D)."""
+        return self.text(ids, words, self.unpaired_layers)
+
+    def forward(
+        self, clips: Tensor, real: Tensor, text: Tensor, words: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """From `embedding`'s and `read`'s outputs to F_tv (B, T, HW, C) and [CLS] (B, D)."""
+        visual = clips if self.keeps_space else clips.mean(2, keepdim=True)
+        recompute = self.activation_checkpointing and torch.is_grad_enabled()
+        paired = list(self.text.layers)[self.unpaired_layers :]
+        for layer, text_layer in zip(self.layers, paired, strict=True):
+            inputs = visual, real, text, words
+            visual, text = (
+                checkpoint(layer, *inputs, use_reentrant=False) if recompute else layer(*inputs)
+            )
+            text = text_layer(text, words)
+        return (visual if self.keeps_space else clips + visual), text[:, 0]

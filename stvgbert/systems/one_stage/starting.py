@@ -1,0 +1,47 @@
+"""The weights that training starts from."""
+
+from pathlib import Path
+
+import torch
+
+from stvgbert.console import say
+from stvgbert.nn.backbone import Backbone
+from stvgbert.nn.configs import TextShape
+from stvgbert.nn.hub import model_folder
+from stvgbert.nn.tokens import SentenceTokenizer
+from stvgbert.systems.one_stage.network import Stvgbert
+from stvgbert.systems.one_stage.settings import SavedConfig, StvgbertSettings
+from stvgbert.systems.one_stage.vilbert import load_vilbert
+from stvgbert.video.settings import FrameSettings
+
+
+def starting_backbone(settings: StvgbertSettings) -> Backbone:
+    """The ResNet that training starts from, and so the one whose features are stored."""
+    if settings.train.init_from:
+        return Stvgbert.load(model_folder(settings.train.init_from)).backbone
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)  # Without pretrained weights, every stage must draw the same ones.
+        return Backbone(settings.encoder, pretrained=True)
+
+
+def starting_model(
+    settings: StvgbertSettings, frames: FrameSettings
+) -> tuple[Stvgbert, SentenceTokenizer]:
+    model = settings.model
+    if settings.train.init_from:
+        folder = model_folder(settings.train.init_from)
+        network = Stvgbert.load(folder)
+        network.config = network.config.model_copy(update={"frames": frames})
+        say(f"Fine-tuning {settings.train.init_from}, which keeps its own architecture.")
+        return network, SentenceTokenizer.load(folder, network.config.model.max_tokens)
+    config = SavedConfig(
+        architecture=settings.encoder.architecture,
+        model=model,
+        text=TextShape.of(model.text_model, model.text_layers),
+        frames=frames,
+    )
+    network = Stvgbert(config, starting_backbone(settings))
+    network.fusion.text.load_pretrained(model.text_model)
+    if checkpoint := settings.train.vilbert_checkpoint:
+        say(f"{checkpoint}: {load_vilbert(network.fusion, Path(checkpoint))}")
+    return network, SentenceTokenizer.pretrained(model.text_model, model.max_tokens)

@@ -1,0 +1,36 @@
+"""Between boxes and heatmap cells, and the Gaussian targets of section 3.5."""
+
+import torch
+from torch import Tensor
+
+MIN_OVERLAP = 0.7
+
+
+def boxes_to_cells(boxes: Tensor, rows: int, columns: int) -> tuple[Tensor, Tensor]:
+    """Boxes (M, 4) as shares of the picture -> centre cells (M, 2) and sizes (M, 2) in cells."""
+    grid = boxes.new_tensor([columns, rows])
+    centres = (boxes[:, :2] + boxes[:, 2:]) / 2 * grid
+    return centres.clamp(min=0).minimum(grid - 1).long(), (boxes[:, 2:] - boxes[:, :2]) * grid
+
+
+def cells_to_boxes(cells: Tensor, sizes: Tensor, rows: int, columns: int) -> Tensor:
+    """The inverse of `boxes_to_cells`, to within half a cell."""
+    corners = torch.cat([cells + 0.5 - sizes / 2, cells + 0.5 + sizes / 2], dim=1)
+    return (corners / sizes.new_tensor([columns, rows, columns, rows])).clamp(0, 1)
+
+
+def centre_heatmaps(cells: Tensor, sizes: Tensor, rows: int, columns: int) -> Tensor:
+    """(M, rows, columns): 1 at each centre, falling off with the size of its box."""
+    width, height = sizes.unbind(1)
+    # CornerNet's bound as CenterNet applies it: the corner shift that keeps MIN_OVERLAP.
+    reach = MIN_OVERLAP * (width + height)
+    radius = (reach**2 + 4 * MIN_OVERLAP * (1 - MIN_OVERLAP) * width * height).sqrt() - reach
+    sigma = (2 * radius + 1) / 6
+    x = gaussian(columns, cells[:, 0], sigma)
+    return gaussian(rows, cells[:, 1], sigma)[:, :, None] * x[:, None]
+
+
+def gaussian(length: int, peaks: Tensor, sigma: Tensor | float) -> Tensor:
+    """(M, length): exactly 1 at each whole-numbered peak, which may lie outside the range."""
+    offsets = torch.arange(length, device=peaks.device)[:, None] - peaks
+    return torch.exp(-((offsets / sigma) ** 2) / 2).T
