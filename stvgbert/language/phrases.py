@@ -1,0 +1,114 @@
+"""Cutting a sentence into noun phrases, by word lists and word order alone."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from stvgbert.language.grammar import (
+    AUXILIARIES,
+    DETERMINERS,
+    FUNCTION_WORDS,
+    NOUNS_IN_ING,
+    PREPOSITIONS,
+    VERB_OF,
+    is_adjective,
+)
+from stvgbert.language.vocabulary import COLOUR_OF, WEARING_OF, is_person, is_worn
+
+WORD = re.compile(r"(?<=\w)'s\b|[^\W_]+|[,.;:!?]")
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """In "walks to the red car", the link is "walks to the" and the words are "red car"."""
+
+    link: tuple[str, ...]
+    words: tuple[str, ...]
+    """Empty only in the last phrase, when the sentence ends on a link."""
+
+    @property
+    def head(self) -> str:
+        return self.words[-1] if self.words else ""
+
+    @property
+    def verbs(self) -> list[str]:
+        return [word for word in self.link if word not in FUNCTION_WORDS]
+
+    @property
+    def has_main_verb(self) -> bool:
+        """Whether the link says what happens ("walks") and does not just describe ("walking")."""
+        finite = (verb for verb in self.verbs if VERB_OF.get(verb) not in ("wear", "dress"))
+        return any(not verb.endswith("ing") for verb in finite) or bool(
+            AUXILIARIES.intersection(self.link) and not {"who", "that"}.intersection(self.link)
+        )
+
+
+def words_of(sentence: str) -> list[str]:
+    """Lower-case words and punctuation. Hyphens part words."""
+    plain = unicodedata.normalize("NFKC", sentence).replace("\u2019", "'")
+    return WORD.findall(plain.lower())
+
+
+def split_phrases(sentence: str) -> list[Phrase]:
+    phrases: list[Phrase] = []
+    link: list[str] = []
+    words: list[str] = []
+    tokens = words_of(sentence)
+    for word, following in zip(tokens, [*tokens[1:], "."], strict=False):
+        if _continues_phrase(link, words, word, following):
+            words.append(word)
+            continue
+        if words:
+            phrases.append(Phrase(tuple(link), tuple(words)))
+            link, words = [], []
+        link.append(word)
+    return [*phrases, Phrase(tuple(link), tuple(words))] if link or words else phrases
+
+
+def _continues_phrase(link: list[str], words: list[str], word: str, following: str) -> bool:
+    if word in FUNCTION_WORDS:
+        joins_adjectives = bool(words) and is_adjective(words[-1]) and is_adjective(following)
+        return word in ("and", ",") and joins_adjectives
+    if is_person(word) or is_worn(word) or word in NOUNS_IN_ING:
+        return True
+    if not words:
+        before = link[-1] if link else ""
+        if before in DETERMINERS or before == "'s":
+            return True
+        modifies = is_person(following) or is_worn(following)
+        if word.endswith("ing"):
+            return modifies and (not link or before in ("in", "with"))
+        return word not in VERB_OF or (before in PREPOSITIONS and before != "to")
+    if is_adjective(words[-1]):
+        return _follows_adjective(link, words, word, following)
+    return not _is_verb_after_noun(words[-1], word, following)
+
+
+def _follows_adjective(link: list[str], words: list[str], word: str, following: str) -> bool:
+    """An adjective awaits its noun, except in the likes of "in red" and "on the left"."""
+    if is_worn(following) or (word in WEARING_OF and following not in FUNCTION_WORDS):
+        return True
+    bare_colour = words[-1] in COLOUR_OF and link[-1:] in (["in"], ["wearing"])
+    if bare_colour or words[-1] in ("left", "right", "middle", "front", "opposite"):
+        return not (word in VERB_OF or word.endswith(("s", "ing")))
+    if word.endswith("ing"):
+        return following not in FUNCTION_WORDS
+    return VERB_OF.get(word, word) == word or not PREPOSITIONS.intersection(link)
+
+
+def _is_verb_after_noun(noun: str, word: str, following: str) -> bool:
+    if word in WEARING_OF and is_person(following):
+        return False
+    if word.endswith("ing"):
+        return True
+    if VERB_OF.get(word) == word:
+        # "A bus stop" is one thing; "the dogs run" and "does the child hold" are not.
+        return noun.endswith("s") or is_person(noun) or is_worn(noun) or following == "?"
+    if word in VERB_OF:
+        return True
+    if word.endswith("ed") and is_person(noun):
+        return True
+    # "Tennis rackets" is a plural if a verb or nothing comes next; "the girl toddles along" is not.
+    ends_phrase = following in VERB_OF or following in AUXILIARIES or following in ",."
+    plural_like = word.endswith("s") and not word.endswith(("ss", "us", "is"))
+    return plural_like and (is_person(noun) or is_worn(noun) or not ends_phrase)
