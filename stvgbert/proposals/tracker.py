@@ -1,0 +1,149 @@
+"""Linking detections into tracks, after the DeepSORT paper (Wojke, Bewley and Paulus, 2017)."""
+
+from collections import deque
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
+
+from stvgbert.proposals.kalman import BoxFilter
+from stvgbert.proposals.settings import TrackingSettings
+from stvgbert.proposals.track import Track
+from stvgbert.tube import Boxes, box_iou
+
+MOTION_GATE = 13.28
+"""The 99% point of chi-squared with four degrees of freedom."""
+APPEARANCE_WEIGHT = 20.0
+"""Equation 5's balance: looking like another object costs this much Mahalanobis distance."""
+GALLERY_SIZE = 25
+MIN_IOU = 0.3
+FORBIDDEN = 1e6
+
+
+class OpenTrack:
+    def __init__(self, box: Boxes) -> None:
+        self.filter = BoxFilter(box)
+        self.gallery: deque[NDArray[Any]] = deque(maxlen=GALLERY_SIZE)
+        self.steps: list[tuple[float, ...]] = []
+        self.last_seen = 0.0
+        self.misses = 0
+
+    def close(self) -> Track:
+        frames, seconds, scores, detections, *sides = np.array(self.steps).T
+        boxes = np.stack(sides, axis=1)
+        return Track(frames.astype(np.int64), seconds, boxes, scores, detections.astype(np.int64))
+
+
+class Tracker:
+    """Call `update` on every sampled frame in order, and `finish` at the end of every scene."""
+
+    def __init__(self, settings: TrackingSettings) -> None:
+        self.settings = settings
+        self._open: list[OpenTrack] = []
+        self._closed: list[Track] = []
+        self._seconds = 0.0
+        self._frames_in_scene = 0
+        self._detections = 0
+        self._stranger_distances = 0.0
+        self._stranger_pairs = 0
+
+    def update(
+        self,
+        frame: int,
+        seconds: float,
+        boxes: Boxes,
+        scores: NDArray[Any],
+        appearance: NDArray[Any],
+        camera: NDArray[np.float64] | None = None,
+    ) -> None:
+        """Take one frame's boxes (N, 4), each with an area, scores (N,) and appearance (N, C).
+
+        Any vectors that compare by cosine will do. `camera` is CameraMotion's, in the boxes' pixels.
+        """
+        looks = appearance / np.linalg.norm(appearance, axis=1, keepdims=True).clip(1e-9)
+        strong = scores >= self.settings.start_score
+        self._measure_strangers(boxes[strong], looks[strong])
+        for track in self._open:
+            track.filter.predict(seconds - self._seconds)
+            if camera is not None:
+                track.filter.move_camera(camera)
+            track.misses += 1
+        owners = self._associate(boxes, looks, strong)
+        for index, box in enumerate(boxes):
+            if owner := owners.get(index):
+                owner.filter.correct(box)
+            elif strong[index]:
+                self._open.append(owner := OpenTrack(box))
+            else:
+                continue
+            owner.steps.append((frame, seconds, scores[index], self._detections + index, *box))
+            owner.gallery.append(looks[index])
+            owner.last_seen, owner.misses = seconds, 0
+        self._seconds = seconds
+        self._frames_in_scene += 1
+        self._detections += len(boxes)
+        self._close_lost()
+
+    def finish(self) -> list[Track]:
+        """The scene's tracks, by first frame. The next `update` begins a new scene."""
+        enough = min(self.settings.confirm_hits, self._frames_in_scene)
+        tracks = self._closed + [t.close() for t in self._open if len(t.steps) >= enough]
+        self._open, self._closed, self._frames_in_scene = [], [], 0
+        return sorted(tracks, key=lambda track: track.detections[0])
+
+    def _confirmed(self, track: OpenTrack) -> bool:
+        return len(track.steps) >= self.settings.confirm_hits
+
+    def _close_lost(self) -> None:
+        still_open = []
+        for track in self._open:
+            waiting = self._seconds - track.last_seen <= self.settings.lost_seconds
+            if not track.misses or (waiting and self._confirmed(track)):
+                still_open.append(track)
+            elif self._confirmed(track):
+                self._closed.append(track.close())
+        self._open = still_open
+
+    def _measure_strangers(self, boxes: Boxes, looks: NDArray[Any]) -> None:
+        """Boxes apart in one frame are different objects, which gives any encoder its scale."""
+        apart = box_iou(boxes[:, None], boxes[None]) == 0
+        self._stranger_distances += float((1 - looks @ looks.T)[apart].sum())
+        self._stranger_pairs += int(apart.sum())
+
+    def _unlikeness(self, looks: NDArray[Any]) -> NDArray[np.float64]:
+        """Equation 3 for (tracks, detections), as a share of the distance between strangers."""
+        nearest = np.array([1 - (np.array(t.gallery) @ looks.T).max(0) for t in self._open])
+        usual = self._stranger_distances / self._stranger_pairs if self._stranger_pairs else 1.0
+        return nearest / max(usual, 1e-3)
+
+    def _associate(
+        self, boxes: Boxes, looks: NDArray[Any], strong: NDArray[np.bool_]
+    ) -> dict[int, OpenTrack]:
+        """The matching cascade: each level chooses among what the levels before it left."""
+        if not self._open or not len(boxes):
+            return {}
+        filters = [track.filter for track in self._open]
+        motion = np.array([f.distance(boxes) for f in filters])
+        unlike = self._unlikeness(looks)
+        overlap = box_iou(np.array([f.box for f in filters])[:, None], boxes[None])
+        cost = motion + np.array([[f.vagueness()] for f in filters]) + APPEARANCE_WEIGHT * unlike
+        confirmed = np.array([[self._confirmed(track)] for track in self._open])
+        fresh = np.array([[track.misses == 1] for track in self._open])
+        near = motion <= MOTION_GATE
+        alike = unlike <= self.settings.appearance_gate
+        levels = [
+            confirmed & near & alike & strong,
+            ~confirmed & near & alike & strong,
+            fresh & (overlap >= MIN_IOU),
+        ]
+        owners: dict[int, OpenTrack] = {}
+        free = np.ones(cost.shape, bool)
+        for level in levels:
+            allowed = level & free
+            pairs = linear_sum_assignment(np.where(allowed, cost, FORBIDDEN))
+            for row, column in zip(*pairs, strict=True):
+                if allowed[row, column]:
+                    owners[int(column)] = self._open[row]
+                    free[row] = free[:, column] = False
+        return owners
