@@ -1,5 +1,41 @@
 """`score`."""
 
+import json
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
 import typer
 
 app = typer.Typer()
+
+COLUMNS = ("n", "missing", "left_out", "m_tiou", "m_viou", "m_siou", "viou@0.3", "viou@0.5")
+
+
+@app.command()
+def score(
+    truth: Annotated[Path, typer.Argument(help="True tube records, one per line.")],
+    predicted: Annotated[Path, typer.Argument(help="Predicted ones, matched by id.")],
+    protocol: Annotated[
+        Literal["official", "tubedetr", "stcat"], typer.Option(help="Which frames count.")
+    ] = "official",
+    split: Annotated[
+        Literal["train", "val", "test"] | None, typer.Option(help="Score only this split.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Score predicted tubes against true ones, in percent."""
+    from stvgbert.evaluation.files import score_files
+
+    result = score_files(truth, predicted, protocol, split)
+    print(json.dumps(result, indent=2) if as_json else _table(result))
+
+
+def _table(result: dict[str, Any]) -> str:
+    kinds = {name: part for name, part in result.items() if isinstance(part, dict)}
+    columns = [name for name in COLUMNS if name in result]
+    rows = [["", *columns]]
+    for name, part in {"all": result, **kinds}.items():
+        values = [part.get(column, "-") for column in columns]
+        rows.append([name, *(f"{v:.2f}" if isinstance(v, float) else str(v) for v in values)])
+    lines = [row[0].ljust(13) + "".join(cell.rjust(10) for cell in row[1:]) for row in rows]
+    return "\n".join([f"protocol: {result['protocol']}", *lines])

@@ -17,8 +17,11 @@ from stvgbert.settings import explain
 from stvgbert.tube import Boxes, Span, Tube
 
 ANNOTATIONS = "annotations.jsonl"
+HCSTVG = "hcstvg"
+"""The `source` whose `frame_count` is the annotators' own, on which one protocol depends."""
 MAX_RECORD_BYTES = 64 * 2**20
 MAX_FRAME = 10**8
+HOW_FRAMES_COUNT = "Count frames from 0, and make end_frame the first one after the span."
 
 Split = Literal["train", "val", "test"]
 Kind = Literal["declarative", "interrogative"]
@@ -30,7 +33,9 @@ def _as_boxes(value: Any) -> Boxes:
         return np.ascontiguousarray(value, dtype=float).reshape(-1, 4)
     try:
         if isinstance(value, list) and set(map(len, value)) <= {4}:
-            return np.fromiter(chain.from_iterable(value), float, 4 * len(value)).reshape(-1, 4)
+            sides = np.fromiter(chain.from_iterable(value), float, 4 * len(value))
+            if np.isfinite(sides).all():  # NumPy reads null as NaN.
+                return sides.reshape(-1, 4)
     except (TypeError, ValueError):
         pass
     raise ValueError("must be a list of [x1, y1, x2, y2] numbers")
@@ -70,13 +75,30 @@ class Record(BaseModel):
             return None
         return self.start_frame, self.end_frame
 
+    @property
+    def is_query(self) -> bool:
+        """Whether it holds no part of an answer."""
+        return self.start_frame is None and self.end_frame is None and self.boxes is None
+
+    def answer_fault(self) -> str | None:
+        """What keeps this record from being a span, a tube or the empty answer, if anything."""
+        start, end = self.start_frame, self.end_frame
+        if start is None or end is None:
+            return f"Record {self.id!r} has no span. Give start_frame and end_frame."
+        if not (0 <= start < end or start == end == 0):
+            fault = "are no span"
+        elif self.boxes is not None and len(self.boxes) != end - start:
+            fault = f"need one box each, but there are {len(self.boxes)}"
+        else:
+            return None
+        return f"Record {self.id!r}: frames [{start}, {end}) {fault}. {HOW_FRAMES_COUNT}"
+
     def tube(self) -> Tube:
         if self.span is None or self.boxes is None:
             raise StvgbertError(f"Record {self.id!r} needs start_frame, end_frame and boxes.")
-        try:
-            return Tube(*self.span, self.boxes, self.score or 0.0)
-        except ValueError as error:
-            raise StvgbertError(f"Record {self.id!r}: {error}. end_frame is exclusive.") from None
+        if fault := self.answer_fault():
+            raise StvgbertError(fault)
+        return Tube(*self.span, self.boxes, self.score or 0.0)
 
     def replace(self, **fields: Any) -> Self:
         """A copy with other values, which are trusted to have the right types."""
@@ -103,6 +125,10 @@ class Record(BaseModel):
         return orjson.dumps(stated, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
+class UnreadableRecord(StvgbertError):
+    """A line of a file is no record. The message names that file."""
+
+
 @dataclass(frozen=True)
 class BadLine:
     """A line that is no record. `fields` holds whatever could be read of it."""
@@ -117,7 +143,7 @@ def scan_records(path: Path) -> Iterator[Record | BadLine]:
     with path.open("rb") as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_RECORD_BYTES), b""), 1):
             if len(line) == MAX_RECORD_BYTES:
-                raise StvgbertError(
+                raise UnreadableRecord(
                     f"{path}, line {number}: a record may take {MAX_RECORD_BYTES >> 20} MiB at "
                     "most. Write one JSON object per line."
                 )
@@ -143,7 +169,7 @@ def iter_records(path: Path) -> Iterator[Record]:
     for item in scan_records(path):
         if isinstance(item, BadLine):
             name = f" (record {item.fields['id']!r})" if "id" in item.fields else ""
-            raise StvgbertError(
+            raise UnreadableRecord(
                 f"{path}, line {item.number}{name}: {item.reason}. Correct or remove that line."
             )
         yield item

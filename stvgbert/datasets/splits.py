@@ -1,0 +1,196 @@
+"""Giving each recording a split, once and for good."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from stvgbert.console import say
+from stvgbert.datasets.dataset import Dataset
+from stvgbert.datasets.recordings import MOST_GUARDED_FIRST, given_split, recordings
+from stvgbert.datasets.records import Record, Split
+from stvgbert.errors import StvgbertError
+from stvgbert.files import fingerprint
+from stvgbert.settings import Settings
+
+SPLITS = "splits.json"
+FORMAT_VERSION = 1
+
+
+class SplitSettings(Settings):
+    val: float = Field(0.1, ge=0, lt=1)
+    test: float = Field(0.1, ge=0, lt=1)
+    """Both are shares of the recordings. A share above 0 gets at least one."""
+    seed: int = 0
+
+    @model_validator(mode="after")
+    def _leave_some_for_training(self) -> Self:
+        if self.val + self.test >= 1:
+            raise ValueError("val and test must add up to less than 1")
+        return self
+
+
+class _Entry(Settings):
+    """A video's split, with what recognises the video after it is renamed or removed."""
+
+    split: Split
+    group: str | None = None
+    digest: str | None = None
+
+
+class _Recorded(Settings):
+    format_version: int = Field(FORMAT_VERSION, le=FORMAT_VERSION)
+    videos: dict[str, _Entry] = Field(default_factory=dict)
+
+
+@dataclass
+class _Recording:
+    positions: list[int]
+    records: list[Record]
+    digests: dict[str, str | None]
+    """By video; None for one that was set aside."""
+    labelled: bool
+    """Whether it has a usable label, and so counts towards a split's share."""
+    given: Split | None
+    split: Split | None = None
+
+
+def assign_splits(
+    dataset: Dataset, recorded: dict[str, Any], settings: SplitSettings
+) -> tuple[Dataset, dict[str, Any]]:
+    """The dataset with a split on every label, and the new content of splits.json."""
+    entries = _Recorded.parse(recorded, SPLITS).videos
+    found = sorted(_recordings(dataset), key=lambda one: _draw(one, settings.seed))
+    labelled = [one for one in found if one.labelled]
+    val_from_train = settings.val > 0 and all(one.given != "val" for one in labelled)
+    _recall(found, entries, val_from_train)
+    _place(labelled, settings, val_from_train)
+    _place_unusable(found, settings)
+
+    records, usable = [*dataset.records, *dataset.set_aside], len(dataset.records)
+    for one in found:
+        for at, record in zip(one.positions, one.records, strict=True):
+            unsplit_query = at < usable and record.is_query and not record.split
+            if not unsplit_query and record.split in (None, one.given):
+                records[at] = record.replace(split=one.split)
+    assigned = replace(dataset, records=records[:usable], set_aside=records[usable:])
+    return assigned, _record(found, entries, val_from_train)
+
+
+def _recordings(dataset: Dataset) -> list[_Recording]:
+    """All but those that need no split, having only queries or no video."""
+    records, usable = [*dataset.records, *dataset.set_aside], len(dataset.records)
+    digest_of = {name: video.digest for name, video in dataset.videos.items()}
+    found = []
+    for positions in recordings(records, dataset.videos):
+        members = [records[at] for at in positions]
+        digests = {record.video: digest_of.get(record.video) for record in members if record.video}
+        labelled = any(at < usable and not records[at].is_query for at in positions)
+        if digests and (labelled or positions[-1] >= usable):
+            found.append(_Recording(positions, members, digests, labelled, given_split(members)))
+    return found
+
+
+def _draw(recording: _Recording, seed: int) -> str:
+    """A seeded place in the queue, which the names and order of sound videos do not affect."""
+    known = [digest for digest in recording.digests.values() if digest]
+    return fingerprint([seed, min(known or recording.digests)])
+
+
+def _is_ours_to_place(recording: _Recording, val_from_train: bool) -> bool:
+    return recording.given is None or (recording.given == "train" and val_from_train)
+
+
+def _recall(found: Sequence[_Recording], entries: dict[str, _Entry], val_from_train: bool) -> None:
+    """Give each recording the split that it states, or that it had before."""
+    by_digest = {entry.digest: entry for entry in entries.values() if entry.digest}
+    by_group = {entry.group: entry for entry in entries.values() if entry.group}
+    for one in found:
+        if not _is_ours_to_place(one, val_from_train):
+            one.split = one.given
+            continue
+        known = []
+        for name, digest in one.digests.items():
+            entry = entries.get(name)
+            if digest in by_digest and (entry is None or entry.digest != digest):
+                entry = by_digest[digest]
+            known += [entry] if entry else []
+        known = known or [by_group[r.group] for r in one.records if r.group in by_group]
+        # What a model may have learnt from can never again test one.
+        before = [split for split in MOST_GUARDED_FIRST if any(e.split == split for e in known)]
+        if before:
+            one.split = "train" if one.given and before[-1] == "test" else before[-1]
+        if len(before) > 1:
+            say(f"{', '.join(one.digests)} are one recording, so all are now in {one.split}.")
+
+
+def _place(labelled: Sequence[_Recording], settings: SplitSettings, val_from_train: bool) -> None:
+    """New recordings fill test and val up to their shares, and the rest are for training."""
+    new = [one for one in labelled if one.split is None]
+    if not new and all(one.split != "train" for one in labelled):
+        return
+    has_train = any(one.split == "train" for one in labelled)
+    wanted = {
+        split: max(1, round(share * len(labelled))) for split, share in _shares(settings).items()
+    }
+    counts = Counter(one.split for one in labelled)
+    # Each split gets its first recording before any gets a second.
+    turns: list[Split] = [split for split in wanted if not counts[split]]
+    turns += [] if has_train else ["train"]
+    for split, count in wanted.items():
+        turns += [split] * (count - max(counts[split], 1))
+    unstated = [one for one in new if not one.given]
+    stated = [one for one in new if one.given]
+    for split in turns:
+        queue = unstated if split == "test" else stated or unstated
+        if queue:
+            queue.pop().split = split
+    for one in unstated + stated:
+        one.split = "train"
+
+    train = [one for one in labelled if one.split == "train"]
+    if val_from_train and all(one.split != "val" for one in labelled) and len(train) > 1:
+        moved = train.pop()
+        moved.split = "val"
+        say(f"No val recording was left, so {', '.join(moved.digests)} moved there from train.")
+    filled = {one.split for one in labelled}
+    if "train" not in filled or (val_from_train and "val" not in filled):
+        raise StvgbertError(
+            f"The labels come from only {len(labelled)} recording(s), too few to fill train, val "
+            "and test: videos that share a group or their content count as one. Add videos, or "
+            "state each record's `split`."
+        )
+
+
+def _place_unusable(found: Sequence[_Recording], settings: SplitSettings) -> None:
+    """Recordings that were wholly set aside get a split too, to be counted in its scores."""
+    counts = Counter(one.split for one in found)
+    for one in found:
+        if one.split is None:
+            shares = _shares(settings).items()
+            short = (split for split, share in shares if counts[split] < round(share * len(found)))
+            one.split = one.given or next(short, "train")
+            counts[one.split] += 1
+
+
+def _shares(settings: SplitSettings) -> dict[Split, float]:
+    shares: dict[Split, float] = {"test": settings.test, "val": settings.val}
+    return {split: share for split, share in shares.items() if share > 0}
+
+
+def _record(
+    found: Sequence[_Recording], entries: dict[str, _Entry], val_from_train: bool
+) -> dict[str, Any]:
+    """Removed videos stay listed, in case they come back. Renamed ones are listed once."""
+    current = {}
+    for one in found:
+        if one.split and _is_ours_to_place(one, val_from_train):
+            groups = {record.video: record.group for record in one.records if record.group}
+            for name, digest in one.digests.items():
+                digest = digest or (entries[name].digest if name in entries else None)
+                current[name] = _Entry(split=one.split, group=groups.get(name), digest=digest)
+    present = {entry.digest for entry in current.values() if entry.digest}
+    videos = {name: entry for name, entry in entries.items() if entry.digest not in present}
+    return _Recorded(videos=dict(sorted((videos | current).items()))).model_dump(exclude_none=True)

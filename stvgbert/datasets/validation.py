@@ -1,0 +1,179 @@
+"""One pass over a dataset that lists every problem, mends small ones and sets the rest aside."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from stvgbert.datasets.dataset import Dataset, VideoFacts
+from stvgbert.datasets.expectations import RECORD_CHECKS, VIDEO_CHECKS, Check, failing_rows
+from stvgbert.datasets.inspection import inspect_videos
+from stvgbert.datasets.measurements import Row, measure, measure_leaks
+from stvgbert.datasets.records import ANNOTATIONS, HCSTVG, BadLine, Record, scan_records
+from stvgbert.errors import StvgbertError
+from stvgbert.tube import clip_boxes
+
+Entry = Record | BadLine
+CHECKS = RECORD_CHECKS + VIDEO_CHECKS
+
+
+@dataclass(frozen=True)
+class Problem:
+    check: str
+    file: str
+    record: str
+    fault: str
+    remedy: str
+    set_aside: bool
+    """False where the record was mended and stays in use."""
+
+    def __str__(self) -> str:
+        return f"{self.file}, record {self.record!r}: {self.fault}. {self.remedy}"
+
+
+@dataclass(frozen=True)
+class Validation:
+    dataset: Dataset
+    problems: list[Problem]
+    boxes_clipped: int
+
+    @property
+    def set_aside_share(self) -> float:
+        set_aside = len(self.dataset.set_aside)
+        return set_aside / (set_aside + len(self.dataset.records))
+
+    def to_json(self) -> dict[str, Any]:
+        usable, set_aside = len(self.dataset.records), len(self.dataset.set_aside)
+        failed = Counter(problem.check for problem in self.problems)
+        return {
+            "records": usable + set_aside,
+            "usable": usable,
+            "set_aside": set_aside,
+            "videos": len(self.dataset.videos),
+            "boxes_clipped": self.boxes_clipped,
+            "checks": {check.name: failed[check.name] for check in CHECKS},
+            "problems": [asdict(problem) for problem in self.problems],
+        }
+
+    def summary(self) -> str:
+        return (
+            f"Usable records: {len(self.dataset.records)}. Videos: {len(self.dataset.videos)}. "
+            f"Set aside: {len(self.dataset.set_aside)}. Boxes clipped: {self.boxes_clipped}."
+        )
+
+    def __str__(self) -> str:
+        """A line for each problem, with the grave ones last, where they are seen."""
+        problems = sorted(self.problems, key=lambda problem: problem.set_aside)
+        lines = [f"{'Set aside' if one.set_aside else 'Mended'}: {one}" for one in problems]
+        return "\n".join([*lines, self.summary()])
+
+
+def read_entries(root: Path, format: str = "tubes") -> Iterable[Entry]:
+    """A dataset folder's records, and its lines that are none."""
+    if format != "tubes":
+        from stvgbert.datasets.formats.benchmarks import read_benchmark
+
+        return read_benchmark(format, root)
+    if not (root / ANNOTATIONS).is_file():
+        raise StvgbertError(
+            f"{root} is not a folder that holds {ANNOTATIONS}. Give the dataset's folder, and its "
+            "format if it is vidstg or hcstvg."
+        )
+    return scan_records(root / ANNOTATIONS)
+
+
+def check_records(entries: Iterable[Entry]) -> list[Problem]:
+    """The problems that show without opening a video."""
+    listed = list(entries)
+    records = [_as_record(entry) for entry in listed]
+    rows = _rows(listed, records, {}, {})
+    return [problem for found in _problems(records, rows, RECORD_CHECKS) for problem in found]
+
+
+def validate(root: Path, entries: Iterable[Entry], probe_cache: Path | None = None) -> Validation:
+    """Check records and videos. `probe_cache` is a folder that remembers what videos showed."""
+    listed = list(entries)
+    if not listed:
+        raise StvgbertError(f"{root} holds no records. Add some to its annotations.")
+    records = [_as_record(entry) for entry in listed]
+    videos, faults = inspect_videos(root, {r.video for r in records if r.video}, probe_cache)
+    rows = _rows(listed, records, videos, faults)
+    usable, set_aside, problems, boxes_clipped = [], [], [], 0
+    for record, row, found in zip(records, rows, _problems(records, rows, CHECKS), strict=True):
+        if grave := [problem for problem in found if problem.set_aside]:
+            set_aside.append(record.replace(boxes=None))
+        else:
+            usable.append(_mended(record, videos[record.video], "boxes_clipped" in row))
+            boxes_clipped += row.get("boxes_clipped", 0)
+        problems += grave or found
+    used = {record.video: videos[record.video] for record in usable}
+    return Validation(Dataset(root, usable, used, set_aside), problems, boxes_clipped)
+
+
+def _as_record(entry: Entry) -> Record:
+    """A bad line keeps its sound fields, so that it is counted in its own split and kind."""
+    if isinstance(entry, Record):
+        return entry
+    fields = {"id": f"line {entry.number}"}
+    for name in ("id", "video", "sentence", "split", "kind", "group", "source"):
+        with suppress(KeyError, ValidationError):
+            Record.model_validate(fields | {name: entry.fields[name]})
+            fields[name] = entry.fields[name]
+    return Record.model_validate(fields)
+
+
+def _rows(
+    entries: Sequence[Entry],
+    records: Sequence[Record],
+    videos: Mapping[str, VideoFacts],
+    faults: Mapping[str, str],
+) -> list[Row]:
+    leaks = measure_leaks(records, videos)
+    rows = []
+    for position, (entry, record) in enumerate(zip(entries, records, strict=True)):
+        if isinstance(entry, BadLine):
+            row: Row = {"unreadable": f"line {entry.number}: {entry.reason}"}
+        else:
+            row = measure(record, videos.get(record.video)) | leaks.get(position, {})
+        if record.video in faults:
+            row["video_fault"], _, row["video_remedy"] = faults[record.video].rpartition(". ")
+        rows.append(row)
+    return rows
+
+
+def _problems(
+    records: Sequence[Record], rows: Sequence[Row], checks: Sequence[Check]
+) -> list[list[Problem]]:
+    """Each record's problems."""
+    problems: list[list[Problem]] = [[] for _ in records]
+    for check, failing in zip(checks, failing_rows(rows, checks), strict=True):
+        for at in failing:
+            fault, remedy = check.fault.format_map(rows[at]), check.remedy.format_map(rows[at])
+            file = records[at].video if check.column == "video_fault" else _origin(records[at])
+            problems[at].append(
+                Problem(check.name, file, records[at].id, fault, remedy, check.sets_aside)
+            )
+    return problems
+
+
+def _origin(record: Record) -> str:
+    return f"the {record.source} annotations" if record.source else ANNOTATIONS
+
+
+def _mended(record: Record, video: VideoFacts, clip: bool) -> Record:
+    """The record with its video's true facts, and cut to that video's frames and picture."""
+    count = video.frame_count
+    fields: dict[str, Any] = {"fps": video.fps, "width": video.width, "height": video.height}
+    fields["frame_count"] = (record.source == HCSTVG and record.frame_count) or count
+    if record.segment:
+        fields["segment"] = record.segment[0], min(record.segment[1], count)
+    if record.span:
+        fields["end_frame"] = min(record.span[1], count)
+        if record.boxes is not None:
+            boxes = record.boxes[: count - record.span[0]]
+            fields["boxes"] = clip_boxes(boxes, video.width, video.height) if clip else boxes
+    return record.replace(**fields)

@@ -1,0 +1,146 @@
+"""tIoU, vIoU and sIoU: for each sentence, and averaged."""
+
+from collections.abc import Iterable, Sequence
+from math import fsum
+from typing import Any, NamedTuple, get_args
+
+import numpy as np
+
+from stvgbert.datasets.records import Kind, Record
+from stvgbert.errors import StvgbertError
+from stvgbert.evaluation.protocols import check_protocol, counted_frames, true_span
+from stvgbert.tube import Indices, Span, box_iou
+
+THRESHOLDS = (0.3, 0.5)
+
+
+class SentenceScore(NamedTuple):
+    """Shares from 0 to 1. `viou` and `siou` are None where the truth has no boxes."""
+
+    tiou: float
+    viou: float | None
+    siou: float | None
+    predicted: bool = True
+
+
+class PredictionError(StvgbertError):
+    """The fault lies in the predictions, and not in the truth."""
+
+
+def score(
+    truth: Sequence[Record],
+    predictions: Iterable[Record],
+    protocol: str = "official",
+    set_aside: Sequence[Record] = (),
+) -> dict[str, Any]:
+    """Mean scores in percent, over all sentences and for each kind that is stated.
+
+    Of the `n` sentences covered, `missing` had no prediction and scored 0. `left_out` counts
+    those that could not be scored: `set_aside`, and any record of `truth` with no span.
+    """
+    scores = score_sentences(truth, predictions, protocol)
+    if not scores:
+        raise StvgbertError("No record has a true span. Score against labels, not queries.")
+    scored = [record for record in truth if record.id in scores]
+    left_out = [*set_aside, *(record for record in truth if record.id not in scores)]
+    result = {"protocol": protocol, **_summarise(list(scores.values()), len(left_out))}
+    for kind in get_args(Kind):
+        of_kind = [scores[record.id] for record in scored if record.kind == kind]
+        kind_left_out = sum(record.kind == kind for record in left_out)
+        if of_kind or kind_left_out:
+            result[kind] = _summarise(of_kind, kind_left_out)
+    return result
+
+
+def score_sentences(
+    truth: Sequence[Record], predictions: Iterable[Record], protocol: str = "official"
+) -> dict[str, SentenceScore]:
+    """By id, for each record of `truth` that has a span. Predictions are read one at a time."""
+    check_protocol(protocol)
+    labels = _labels(truth)
+    scores = {name: _miss(label, predicted=False) for name, label in labels.items()}
+    for prediction in predictions:
+        if label := labels.get(prediction.id):
+            _check_prediction(prediction, label, scores[label.id].predicted)
+            scores[label.id] = _compare(label, prediction, protocol)
+    return scores
+
+
+def _labels(truth: Sequence[Record]) -> dict[str, Record]:
+    by_id: dict[str, Record] = {}
+    for record in truth:
+        if record.id in by_id:
+            raise StvgbertError(f"Record {record.id!r} appears twice. Give each its own id.")
+        by_id[record.id] = record
+        if record.is_query:
+            continue
+        if record.span == (0, 0):
+            raise StvgbertError(f"Record {record.id!r}: truth cannot be empty. Give it a span.")
+        if fault := record.answer_fault():
+            raise StvgbertError(fault)
+    return {name: record for name, record in by_id.items() if not record.is_query}
+
+
+def _check_prediction(prediction: Record, label: Record, repeated: bool) -> None:
+    if repeated:
+        raise PredictionError(f"Record {label.id!r} is predicted twice. Keep one prediction.")
+    if fault := prediction.answer_fault():
+        raise PredictionError(fault)
+    if prediction.boxes is None and label.boxes is not None and prediction.span != (0, 0):
+        raise PredictionError(
+            f"Record {label.id!r} has no boxes, but its truth has. Give one box per frame."
+        )
+
+
+def _compare(label: Record, prediction: Record, protocol: str) -> SentenceScore:
+    assert label.span and prediction.span
+    true, predicted = true_span(protocol, label.span), prediction.span
+    shared = max(true[0], predicted[0]), min(true[1], predicted[1])
+    if shared[0] >= shared[1]:
+        return _miss(label, predicted=True)
+    either = min(true[0], predicted[0]), max(true[1], predicted[1])
+    tiou = (shared[1] - shared[0]) / (either[1] - either[0])
+    if label.boxes is None or prediction.boxes is None:
+        return SentenceScore(tiou, None, None)
+    ious = box_iou(
+        label.boxes[shared[0] - true[0] : shared[1] - true[0]],
+        prediction.boxes[shared[0] - predicted[0] : shared[1] - predicted[0]],
+    )
+    frames = counted_frames(protocol, label, prediction)
+    if frames is not None:
+        ious = ious[frames[slice(*frames.searchsorted(shared))] - shared[0]]
+    # Summed in frame order, as other scorers do, so that a score on a threshold falls their way.
+    overlap = float(ious.cumsum()[-1]) if len(ious) else 0.0
+    return SentenceScore(tiou, overlap / _count(frames, either), overlap / _count(frames, true))
+
+
+def _miss(label: Record, predicted: bool) -> SentenceScore:
+    overlap = None if label.boxes is None else 0.0
+    return SentenceScore(0.0, overlap, overlap, predicted)
+
+
+def _count(frames: Indices | None, span: Span) -> int:
+    """How many counted frames lie in `span`; at least 1, since it is a divisor."""
+    start, end = span if frames is None else np.searchsorted(frames, span).tolist()
+    return max(end - start, 1)
+
+
+def _summarise(scores: Sequence[SentenceScore], left_out: int) -> dict[str, Any]:
+    result: dict[str, Any] = {
+        "n": len(scores),
+        "missing": sum(not one.predicted for one in scores),
+        "left_out": left_out,
+    }
+    if scores:
+        result["m_tiou"] = _percent([one.tiou for one in scores])
+    if vious := [one.viou for one in scores if one.viou is not None]:
+        result["m_viou"] = _percent(vious)
+        result["m_siou"] = _percent([one.siou for one in scores if one.siou is not None])
+        for level in THRESHOLDS:
+            result[f"viou@{level}"] = _percent([viou > level for viou in vious])
+        result["n_with_boxes"] = len(vious)
+    return result
+
+
+def _percent(values: Sequence[float]) -> float:
+    return round(100 * (fsum(values) / len(values)), 2)
