@@ -1,0 +1,204 @@
+"""VidSTG: sentences and spans, joined to VidOR's boxes."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, cast
+
+import orjson
+
+from stvgbert.console import progress
+from stvgbert.datasets.dataset import by_video
+from stvgbert.datasets.formats.context import (
+    Context,
+    Count,
+    Entry,
+    Index,
+    Rate,
+    bad_entry,
+    content_id,
+)
+from stvgbert.datasets.formats.exporting import file_name, new_folder, require_facts, tube_of
+from stvgbert.datasets.formats.videos import FACTS, files_beneath
+from stvgbert.datasets.formats.vidor import BoxFile, trajectories_of
+from stvgbert.datasets.records import BadLine, Kind, Record, Split
+from stvgbert.errors import StvgbertError
+
+FILE_NAME = re.compile(r"(train|val|test)_annotations\.json")
+KINDS: dict[str, Kind] = {"captions": "declarative", "questions": "interrogative"}
+VIDOR_FOLDERS = {"train": "training", "val": "training", "test": "validation"}
+
+
+class Frames(Entry):
+    begin_fid: Index
+    end_fid: Index
+
+
+class Sentence(Entry):
+    description: str
+    target_id: Index
+    id: str | None = None
+    """Only in files that we wrote."""
+
+
+class Relation(Entry):
+    vid: str
+    fps: Rate | None = None
+    frame_count: Count | None = None
+    width: Count | None = None
+    height: Count | None = None
+    used_segment: Frames
+    temporal_gt: Frames
+    captions: tuple[Sentence, ...] = ()
+    questions: tuple[Sentence, ...] = ()
+
+
+@dataclass(frozen=True)
+class Unjoined:
+    """A sentence that waits for its boxes."""
+
+    number: int
+    record: Record
+    target: int
+
+
+def read(source: Path, context: Context) -> Iterator[Record | BadLine]:
+    """Records come video by video, so that each box file is parsed once and then let go."""
+    beneath = list(files_beneath(source if source.is_dir() else source.parent))
+    files = [p for p in beneath if FILE_NAME.fullmatch(p.name)] if source.is_dir() else [source]
+    _check_files(source, files)
+    waiting: dict[str, list[Unjoined]] = {}
+    for path in files:
+        for item in _sentences(path, context):
+            if isinstance(item, BadLine):
+                yield item
+            else:
+                waiting.setdefault(item.record.group or "", []).append(item)
+    # Sorted so that VidOR's own folders win over any other file named after a video.
+    beneath.sort(key=lambda path: path.parent.parent.name in VIDOR_FOLDERS.values())
+    box_files = {path.stem: path for path in beneath if path.suffix == ".json"}
+    for vid in progress(list(waiting), "Reading VidSTG", len(waiting)):
+        sentences = waiting.pop(vid)
+        try:
+            yield from _joined(sentences, box_files.get(vid), context)
+        except StvgbertError as error:
+            yield from (bad_entry(s.number, error, **s.record.__dict__) for s in sentences)
+
+
+def _check_files(source: Path, files: list[Path]) -> None:
+    if not files:
+        raise StvgbertError(
+            f"{source} holds no train_annotations.json, val_annotations.json or "
+            "test_annotations.json. Unpack VidSTG there."
+        )
+    first: dict[str, Path] = {}
+    for path in files:
+        if first.setdefault(path.name, path) != path:
+            raise StvgbertError(f"{first[path.name]} and {path} hold the same split. Keep one.")
+
+
+def _sentences(path: Path, context: Context) -> Iterator[Unjoined | BadLine]:
+    named = FILE_NAME.fullmatch(path.name)
+    split = cast(Split, named[1]) if named else None
+    entries = context.read_json(path)
+    if not isinstance(entries, list):
+        raise StvgbertError(f"{path} is not a list of VidSTG records. Check the format's name.")
+    for number, entry in enumerate(entries, 1):
+        vid = f" (vid {entry['vid']})" if isinstance(entry, dict) and "vid" in entry else ""
+        try:
+            relation = Relation.parse(entry, f"{path}, entry {number}{vid}")
+        except StvgbertError as error:
+            # One for each sentence, since scores count the sentences that were set aside.
+            for index, known in enumerate(_readable_sentences(entry) or [{}], 1):
+                name = f"{path.stem}-{number}-{index}"
+                yield bad_entry(number, error, id=name, split=split, **known)
+            continue
+        video = f"{relation.vid}.mp4"
+        span = relation.temporal_gt.begin_fid, relation.temporal_gt.end_fid
+        # The segment's end is inclusive, unlike the span's.
+        segment = relation.used_segment.begin_fid, relation.used_segment.end_fid + 1
+        for key, kind in KINDS.items():
+            for sentence in getattr(relation, key):
+                text, target = sentence.description, sentence.target_id
+                record = Record(
+                    id=sentence.id or content_id(video, segment, span, kind, target, text),
+                    video=video,
+                    sentence=text,
+                    start_frame=span[0],
+                    end_frame=span[1],
+                    split=split,
+                    kind=kind,
+                    group=relation.vid,
+                    source="vidstg",
+                    **{fact: getattr(relation, fact) for fact in FACTS},
+                )
+                yield Unjoined(number, record.replace(segment=segment), target)
+
+
+def _readable_sentences(entry: Any) -> list[dict[str, Any]]:
+    return [
+        {"sentence": sentence.get("description"), "kind": kind}
+        for key, kind in KINDS.items()
+        if isinstance(entry, dict) and isinstance(entry.get(key), list)
+        for sentence in entry[key]
+        if isinstance(sentence, dict)
+    ]
+
+
+def _joined(sentences: list[Unjoined], path: Path | None, context: Context) -> list[Record]:
+    if path is None:
+        for sentence in sentences:
+            context.note("Sentences kept as spans only, with no VidOR box file", sentence.record.id)
+        return [sentence.record for sentence in sentences]
+    box_file = BoxFile.parse(context.read_json(path), {s.target for s in sentences}, path)
+    video = sentences[0].record.video
+    if not context.videos.find(video):
+        video = box_file.video_path or video
+    records = []
+    for sentence in sentences:
+        boxes = box_file.boxes(sentence.target, sentence.record.span or (0, 0))
+        if boxes is None:
+            context.note("Sentences kept as spans only, with boxes missing", sentence.record.id)
+        records.append(sentence.record.replace(video=video, boxes=boxes))
+    return records
+
+
+def write(records: Iterable[Record], out: Path, context: Context) -> None:
+    """A folder in the benchmark's layout, in which each sentence has an object of its own."""
+    entries: dict[str, list[dict[str, Any]]] = {}
+    with new_folder(out) as folder:
+        for video, on_video in by_video(records).items():
+            vid, tubes, parts = file_name(video), {}, set()
+            facts = require_facts(on_video[0], FACTS, context)
+            for tid, record in enumerate(on_video):
+                if record.span in (None, (0, 0)):
+                    context.note("Records left out, since VidSTG needs a span", record.id)
+                    continue
+                if tube := tube_of(record):
+                    tubes[tid] = tube
+                split = record.split or "test"
+                parts.add(VIDOR_FOLDERS[split])
+                entries.setdefault(split, []).append({"vid": vid} | _entry(record, tid, facts))
+            content = {"video_id": vid, "video_path": video, **facts}
+            content["subject/objects"] = [{"tid": tid, "category": "target"} for tid in tubes]
+            content["trajectories"] = trajectories_of(tubes, facts["frame_count"])
+            for part in parts:
+                path = folder / "vidor" / part / "0000" / f"{vid}.json"
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(orjson.dumps(content))
+        for split, listed in entries.items():
+            (folder / f"{split}_annotations.json").write_bytes(orjson.dumps(listed))
+        if not entries:
+            raise StvgbertError("No record has a span. Run `stvgbert predict` on the queries.")
+
+
+def _entry(record: Record, tid: int, facts: dict[str, Any]) -> dict[str, Any]:
+    start, end = record.segment or (0, facts["frame_count"])
+    sentence = {"description": record.sentence, "target_id": tid, "id": record.id}
+    return {
+        **facts,
+        "used_segment": {"begin_fid": start, "end_fid": end - 1},
+        "temporal_gt": {"begin_fid": record.start_frame, "end_fid": record.end_frame},
+        **{k: [sentence] * (kind == (record.kind or "declarative")) for k, kind in KINDS.items()},
+    }
