@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from stvgbert.errors import StvgbertError
 from stvgbert.files import file_stamp
 from stvgbert.tube import Indices
+from stvgbert.video.truncation import missing_bytes
 
 MAX_PIXELS = 8192 * 8192
 ASSUMED_FPS = 25
@@ -94,6 +95,8 @@ def probe_by_decoding(path: Path) -> Video:
 
 def _probe(path: Path, decode: bool) -> Video:
     with open_video(path) as (container, stream):
+        if missing := missing_bytes(path):
+            raise damaged(path, f"it is cut short by {missing} bytes")
         pts = _packet_index(path, container, stream)
     with open_video(path) as (container, stream):
         # Only times are wanted, so the pictures need no finishing.
