@@ -54,7 +54,7 @@ class Context:
     videos: Videos
     output: Path | None = None
     """No file that is read may be this one."""
-    _notes: dict[str, dict[str, None]] = field(default_factory=dict)
+    _notes: dict[str, list[str]] = field(default_factory=dict)
 
     def read_bytes(self, path: Path) -> bytes:
         if self.output:
@@ -78,12 +78,12 @@ class Context:
 
     def note(self, what: str, name: str) -> None:
         """Count `name` among the things of which `what` is to be said."""
-        self._notes.setdefault(what, {})[name] = None
+        self._notes.setdefault(what, []).append(name)
 
     def report(self) -> None:
         for what, names in self._notes.items():
             more = ", ..." if len(names) > NAMES_SHOWN else ""
-            say(f"{what}: {len(names)} ({', '.join(list(names)[:NAMES_SHOWN])}{more})")
+            say(f"{what}: {len(names)} ({', '.join(names[:NAMES_SHOWN])}{more})")
 
 
 def content_id(video: str, *content: object) -> str:

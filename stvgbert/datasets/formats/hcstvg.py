@@ -20,7 +20,7 @@ from stvgbert.datasets.formats.context import (
 from stvgbert.datasets.formats.exporting import tube_of
 from stvgbert.datasets.formats.tracks import corners
 from stvgbert.datasets.formats.videos import files_beneath, stem_of
-from stvgbert.datasets.records import BadLine, Record, Split
+from stvgbert.datasets.records import HCSTVG, BadLine, Record, Split
 from stvgbert.errors import StvgbertError
 from stvgbert.files import atomic
 from stvgbert.tube import Tube
@@ -89,7 +89,7 @@ def _files(root: Path) -> list[Path]:
 
 def _record(name: str, entry: Any, split: Split | None, where: str) -> Record:
     film = PurePosixPath(name).stem.split("_", 1)[-1]
-    query = Record(id=name, video=name, kind="declarative", group=film, source="hcstvg")
+    query = Record(id=name, video=name, kind="declarative", group=film, source=HCSTVG)
     if isinstance(entry, str):
         return query.replace(sentence=entry)
     if isinstance(entry, dict) and isinstance(entry.get("bbox"), dict):
@@ -125,7 +125,7 @@ def write(records: Iterable[Record], out: Path, context: Context) -> None:
     answers = {}
     for record in records:
         # The benchmark's own name for the clip, even if the copy here has another extension.
-        own = record.source == "hcstvg" and stem_of(record.id) == stem_of(record.video)
+        own = record.source == HCSTVG and stem_of(record.id) == stem_of(record.video)
         name = record.id if own else PurePosixPath(record.video).name
         if name in answers:
             raise StvgbertError(

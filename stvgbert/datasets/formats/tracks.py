@@ -33,7 +33,7 @@ def sizes(boxes: Boxes) -> Boxes:
 
 
 def upright(boxes: Boxes, degrees: ArrayLike, pivots: Boxes) -> Boxes:
-    """The (N, 4) boxes around `boxes` turned clockwise about (N, 2) `pivots`, with sides in order."""
+    """The (N, 4) boxes that enclose `boxes` turned clockwise about (N, 2) `pivots`."""
     centres = pivots @ [[1], [1j]]
     points = boxes[:, [0, 2, 2, 0]] + 1j * boxes[:, [1, 1, 3, 3]]
     turned = centres + (points - centres) * np.exp(1j * np.radians(degrees))[:, None]
@@ -62,7 +62,7 @@ def luggage(record: Record, context: Context) -> dict[str, Any]:
 
 
 def unpack(carried: Any, track: str, where: str, **stated: Any) -> Record:
-    """A track's record without its boxes: the `luggage` it `carried`, over what the tool `stated`."""
+    """A track's record before its boxes: its `carried` luggage, over what the tool `stated`."""
     if not isinstance(carried, dict):
         raise malformed(where, "`record` is not the JSON object that was exported")
     fields = {name: value for name, value in stated.items() if value is not None} | carried

@@ -53,7 +53,7 @@ class Videos:
     def __init__(self, place: Path, *, search: bool, chosen: bool = False) -> None:
         self._file = place if place.is_file() else None
         self.folder = (place.parent if self._file else place).resolve()
-        self._search, self.chosen = search, chosen
+        self._search, self._chosen = search, chosen
         self._found: dict[str, Path | None] = {}
         self._assumed = False
 
@@ -73,7 +73,7 @@ class Videos:
         found = self.find(name)
         if found is None:
             name += ".mp4" if name and not PurePosixPath(name).suffix else ""
-            if not (self.chosen and name):
+            if not (self._chosen and name):
                 return name
         return Path(os.path.relpath(found or self.folder / name, folder)).as_posix()
 
@@ -119,10 +119,10 @@ class Videos:
         return all(a == b for a, b in zip(folders[::-1], stated.parent.parts[::-1], strict=False))
 
     def _alone(self, name: str) -> Path | None:
-        """The only video there is, for a source that gives a title or nothing in place of a file."""
+        """The only video there is, for a source that gives a title or no name at all."""
         if self._file:
             only = [self.folder / self._file.name]
-        elif self.chosen and not is_video(name):
+        elif self._chosen and not is_video(name):
             only = [path for paths in self._by_stem.values() for path in paths]
         else:
             return None

@@ -22,7 +22,7 @@ class BoxFile:
 
     @classmethod
     def parse(cls, content: Any, tids: Collection[int], where: object) -> Self:
-        """Keep the objects `tids` only. A benchmark has 40 million boxes, so no model checks them."""
+        """Keep only the objects `tids`. There are too many boxes to check with a model each."""
         frames: dict[int, list[int]] = {tid: [] for tid in tids}
         boxes: dict[int, list[Any]] = {tid: [] for tid in tids}
         try:

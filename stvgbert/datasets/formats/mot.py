@@ -1,0 +1,156 @@
+"""MOTChallenge sequences, with sentences in a side file."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from stvgbert.datasets.dataset import by_video
+from stvgbert.datasets.formats.context import (
+    Context,
+    Coordinate,
+    Count,
+    Entry,
+    Index,
+    Rate,
+    malformed,
+)
+from stvgbert.datasets.formats.exporting import file_name, new_folder, tube_of
+from stvgbert.datasets.formats.tracks import (
+    DECIMALS,
+    LABEL,
+    corners,
+    luggage,
+    records_of,
+    sizes,
+    unpack,
+)
+from stvgbert.datasets.formats.videos import files_beneath
+from stvgbert.datasets.records import Record
+from stvgbert.errors import StvgbertError
+from stvgbert.files import write_json
+from stvgbert.tube import Tube
+
+TRUTH = "gt.txt"
+INFO = "seqinfo.ini"
+SENTENCES = "sentences.json"
+INFO_KEYS = {
+    "fps": "frameRate",
+    "frame_count": "seqLength",
+    "width": "imWidth",
+    "height": "imHeight",
+}
+MAX_COLUMNS = 10
+# A decimal comma leaves a cell that is no number, so it cannot shift the columns unnoticed.
+SEPARATORS = (";", "\t", ",")
+
+Rows = dict[int, tuple[float, float, float, float]]
+"""A track's left, top, width and height, by native frame."""
+
+
+class Row(Entry):
+    frame: Count
+    track: Index
+    left: Coordinate
+    top: Coordinate
+    width: Coordinate
+    height: Coordinate
+    confidence: float = 1
+
+
+class Info(Entry):
+    video: str
+    fps: Rate | None = None
+    frame_count: Count | None = None
+    width: Count | None = None
+    height: Count | None = None
+
+
+def read(source: Path, context: Context) -> Iterator[Record]:
+    files = [p for p in files_beneath(source) if p.name == TRUTH] if source.is_dir() else [source]
+    if not files:
+        raise StvgbertError(f"{source} holds no {TRUTH}. Name a sequence's folder or its file.")
+    for path in files:
+        folder = path.absolute().parent
+        folder = folder.parent if folder.name == "gt" else folder
+        info = _info(folder / INFO, folder.name if path.name == TRUTH else path.stem, context)
+        tracks, sentences = _tracks(path, context), _sentences(folder / SENTENCES, context)
+        for track in dict.fromkeys([*sentences, *tracks]):
+            where = f"{folder / SENTENCES}, track {track}"
+            record = unpack(sentences.get(track, {}), track, where, **info.model_dump())
+            yield from records_of(record, _stretches(tracks.get(track, {})), context)
+
+
+def _info(path: Path, name: str, context: Context) -> Info:
+    lines = context.read_text(path).splitlines() if path.is_file() else []
+    pairs = (line.partition("=") for line in lines)
+    stated = {key.strip().lower(): value.strip() for key, _, value in pairs}
+    facts = {fact: stated.get(key.lower()) or None for fact, key in INFO_KEYS.items()}
+    return Info.parse({"video": stated.get("name") or name, **facts}, path)
+
+
+def _sentences(path: Path, context: Context) -> dict[str, Any]:
+    content = context.read_json(path) if path.is_file() else {}
+    if not isinstance(content, dict):
+        raise malformed(path, 'it must map track ids to sentences, as in {"1": "The man sits."}')
+    return {track: {"sentence": v} if isinstance(v, str) else v for track, v in content.items()}
+
+
+def _tracks(path: Path, context: Context) -> dict[str, Rows]:
+    tracks: dict[int, Rows] = {}
+    for number, line in enumerate(context.read_text(path).splitlines(), 1):
+        separator = next((mark for mark in SEPARATORS if mark in line), None)
+        cells = [cell.strip(' "') for cell in line.strip().rstrip(",;").split(separator)]
+        if not any(cells) or re.match(r"#|frame", cells[0], re.IGNORECASE):
+            continue
+        where = f"{path}, line {number}"
+        if len(cells) > MAX_COLUMNS:
+            raise malformed(
+                where, f"it has {len(cells)} columns, and MOT has {MAX_COLUMNS} at most"
+            )
+        row = Row.parse(dict(zip(Row.model_fields, cells, strict=False)), where)
+        if row.confidence == 0:
+            context.note("Rows left out, being marked to ignore", where)
+            continue
+        rows = tracks.setdefault(row.track, {})
+        if row.frame - 1 in rows:
+            raise malformed(where, f"track {row.track} has two boxes on frame {row.frame}")
+        rows[row.frame - 1] = row.left, row.top, row.width, row.height
+    return {str(track): tracks[track] for track in sorted(tracks)}
+
+
+def _stretches(rows: Rows) -> list[Tube]:
+    frames = np.array(sorted(rows), dtype=np.int64)
+    runs = [run.tolist() for run in np.split(frames, np.flatnonzero(np.diff(frames) > 1) + 1)]
+    return [Tube(run[0], run[-1] + 1, corners([rows[f] for f in run])) for run in runs if run]
+
+
+def write(records: Iterable[Record], out: Path, context: Context) -> None:
+    """A folder with one sequence for each video."""
+    with new_folder(out) as folder:
+        for video, on_video in by_video(records).items():
+            _write_sequence(on_video, folder / file_name(video), context)
+
+
+def _write_sequence(records: list[Record], folder: Path, context: Context) -> None:
+    rows, sentences = [], {}
+    for track, record in enumerate(records, 1):
+        sentences[track] = {"sentence": record.sentence, **luggage(record, context)}
+        if tube := tube_of(record):
+            boxes = enumerate(sizes(tube.boxes).round(DECIMALS).tolist(), tube.start_frame + 1)
+            # The last three: not ignored, the first class, fully visible.
+            rows += [(frame, track, *box, 1, 1, 1) for frame, box in boxes]
+    described = context.videos.described(records[0])
+    facts = {key: getattr(described, fact) for fact, key in INFO_KEYS.items()}
+    info = [f"{key}={value:.10g}" for key, value in facts.items() if value]
+    files = {
+        f"gt/{TRUTH}": [",".join(f"{cell:.12g}" for cell in row) for row in sorted(rows)],
+        "gt/labels.txt": [LABEL],
+        INFO: ["[Sequence]", f"name={folder.name}", *info],
+    }
+    (folder / "gt").mkdir(parents=True)
+    for name, lines in files.items():
+        (folder / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+    write_json(folder / SENTENCES, sentences)
