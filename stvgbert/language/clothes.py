@@ -8,6 +8,7 @@ from stvgbert.language.grammar import CLAUSE_BREAKS, DETERMINERS, VERB_OF, is_ad
 from stvgbert.language.phrases import Phrase
 from stvgbert.language.vocabulary import (
     COLOUR_OF,
+    COLOURS,
     GARMENT_OF,
     ON_THE_HEAD,
     WEARING_OF,
@@ -15,6 +16,9 @@ from stvgbert.language.vocabulary import (
     is_person,
     is_worn,
 )
+
+NEVER_SKIN = set(COLOURS) - {"white", "black", "brown", "gray"}
+"""So "the purple man" wears purple."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,8 @@ def _items(words: Sequence[str]) -> Iterator[Worn]:
             yield Worn("head", colours)
         elif is_person(word) and {"blond", "blonde"}.intersection(words[start:index]):
             yield Worn("head", ("yellow",))
+        elif is_person(word) and index and words[index - 1] in NEVER_SKIN:
+            yield Worn("cloth", colours)
         elif word not in ("bearded", "skinned", "eyed") and (garment or not is_worn(word)):
             continue
         start = index + 1

@@ -78,7 +78,7 @@ def _mention(phrases: Sequence[Phrase], index: int, noun: str) -> _Mention:
     colours, garment = max(clothes, key=lambda item: bool(item[0]), default=((), None))
     details = set(phrase.words) - {noun}
     for after in phrases[index + 1 : index + 2]:
-        if after.link[0] in ("in", "with", "on", "wearing"):
+        if after.link[0] in ("in", "with", "wearing") and after.link[-1] not in PRONOUN_GENDER:
             details.update(after.words)
     stated = [NUMBERS[word] for word in phrase.words if word in NUMBERS]
     link = [word for word in phrase.link if word not in DETERMINERS]

@@ -73,7 +73,7 @@ _PEOPLE: dict[Gender | None, str] = {
         hiker skier skater skateboarder snowboarder surfer swimmer climber dancer breakdancer singer
         musician player athlete boxer goalkeeper referee soldier officer police cop guard doctor
         nurse patient teacher student worker chef customer shopper tourist friend stranger actor
-        servant prisoner priest""",
+        servant prisoner priest artist pianist violinist guitarist drummer performer""",
 }
 GENDER_OF = {noun: gender for gender, nouns in _PEOPLE.items() for noun in nouns.split()}
 _IRREGULAR = {"child": "children", "person": "people", "wife": "wives"}
