@@ -14,7 +14,7 @@ from stvgbert.datasets.formats import (
     vidstg,
 )
 from stvgbert.datasets.formats.context import Context, located, with_unique_ids
-from stvgbert.datasets.formats.videos import Videos, is_video
+from stvgbert.datasets.formats.videos import Videos, is_file, is_video
 from stvgbert.datasets.records import ANNOTATIONS, BadLine, Record, iter_records, write_records
 from stvgbert.errors import StvgbertError
 from stvgbert.files import refuse_overwriting
@@ -100,7 +100,7 @@ def _noting_absent_videos(
 ) -> Iterator[Record]:
     seen = set()
     for record in records:
-        if record.video not in seen and not (folder / record.video).is_file():
+        if record.video not in seen and not is_file(folder / record.video):
             context.note("Videos not found; --videos says where to look", record.video or "unnamed")
         seen.add(record.video)
         yield record

@@ -193,7 +193,7 @@ def _keyframes(record: Record, frame_count: int | None) -> Iterator[tuple[int, l
     """(frame, box, outside) for every frame, since CVAT's importer keeps only keyframes."""
     tube = tube_of(record)
     if tube is None:
-        yield max(record.start_frame or 0, 0), PLACEHOLDER, True
+        yield record.start_frame or 0, PLACEHOLDER, True
         return
     boxes = tube.boxes.tolist()
     yield from ((frame, box, False) for frame, box in enumerate(boxes, tube.start_frame))

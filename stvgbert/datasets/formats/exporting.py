@@ -5,8 +5,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from stvgbert.datasets.formats.context import MAX_TRACK_FRAMES, Context, content_id, malformed
 from stvgbert.datasets.records import Record
 from stvgbert.errors import StvgbertError
@@ -34,12 +32,9 @@ def new_folder(out: Path) -> Iterator[Path]:
 
 def tube_of(record: Record) -> Tube | None:
     """None for a record with no box to draw: a query, a span alone, or an empty prediction."""
-    if record.boxes is None:
-        return None
-    tube = record.tube()
-    if not np.isfinite(tube.boxes).all():
-        raise malformed(f"Record {record.id!r}", "a box holds something that is not a number")
-    return tube if len(tube) else None
+    if not record.is_query and (fault := record.answer_fault()):
+        raise StvgbertError(fault)
+    return record.tube() if record.boxes is not None and len(record.boxes) else None
 
 
 def require_facts(record: Record, names: Iterable[str], context: Context) -> dict[str, Any]:

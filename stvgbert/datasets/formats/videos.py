@@ -32,6 +32,11 @@ def files_beneath(root: Path) -> Iterator[Path]:
         yield from (Path(folder, name) for name in sorted(names) if not name.startswith("."))
 
 
+def is_file(path: Path) -> bool:
+    """Unlike `Path.is_file`, False for a path too long to exist, which an annotation may give."""
+    return os.path.isfile(path)  # noqa: PTH113
+
+
 def is_video(name: str) -> bool:
     return PurePosixPath(name).suffix.lower() in VIDEO_SUFFIXES
 
@@ -98,7 +103,7 @@ class Videos:
     def _by_name(self, name: str) -> Path | None:
         if self._file or not name:
             return None
-        if (self.folder / name).is_file():
+        if is_file(self.folder / name):
             return self.folder / name
         if not self._search:
             return None

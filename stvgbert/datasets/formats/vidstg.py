@@ -21,9 +21,10 @@ from stvgbert.datasets.formats.context import (
 )
 from stvgbert.datasets.formats.exporting import file_name, new_folder, require_facts, tube_of
 from stvgbert.datasets.formats.videos import FACTS, files_beneath
-from stvgbert.datasets.formats.vidor import BoxFile, trajectories_of
+from stvgbert.datasets.formats.vidor import read_box_file, trajectories_of
 from stvgbert.datasets.records import BadLine, Kind, Record, Split
 from stvgbert.errors import StvgbertError
+from stvgbert.tube import Span
 
 FILE_NAME = re.compile(r"(train|val|test)_annotations\.json")
 KINDS: dict[str, Kind] = {"captions": "declarative", "questions": "interrogative"}
@@ -61,6 +62,7 @@ class Unjoined:
     number: int
     record: Record
     target: int
+    span: Span
 
 
 def read(source: Path, context: Context) -> Iterator[Record | BadLine]:
@@ -133,7 +135,7 @@ def _sentences(path: Path, context: Context) -> Iterator[Unjoined | BadLine]:
                     source="vidstg",
                     **{fact: getattr(relation, fact) for fact in FACTS},
                 )
-                yield Unjoined(number, record.replace(segment=segment), target)
+                yield Unjoined(number, record.replace(segment=segment), target, span)
 
 
 def _readable_sentences(entry: Any) -> list[dict[str, Any]]:
@@ -151,13 +153,13 @@ def _joined(sentences: list[Unjoined], path: Path | None, context: Context) -> l
         for sentence in sentences:
             context.note("Sentences kept as spans only, with no VidOR box file", sentence.record.id)
         return [sentence.record for sentence in sentences]
-    box_file = BoxFile.parse(context.read_json(path), {s.target for s in sentences}, path)
+    wanted = [(sentence.target, sentence.span) for sentence in sentences]
+    box_file = read_box_file(path, wanted, context)
     video = sentences[0].record.video
     if not context.videos.find(video):
         video = box_file.video_path or video
     records = []
-    for sentence in sentences:
-        boxes = box_file.boxes(sentence.target, sentence.record.span or (0, 0))
+    for sentence, boxes in zip(sentences, box_file.tubes, strict=True):
         if boxes is None:
             context.note("Sentences kept as spans only, with boxes missing", sentence.record.id)
         records.append(sentence.record.replace(video=video, boxes=boxes))
