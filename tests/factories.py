@@ -44,6 +44,7 @@ def make_video(
     options=None,
     container_options=None,
     rotation=0,
+    mirrored=False,
     pixel_aspect=None,
 ):
     """A video of numbered frames. `size` is the upright (height, width); `shade` varies content.
@@ -58,12 +59,13 @@ def make_video(
         stream.height, stream.width = size[::-1] if rotation % 180 else size
         stream.pix_fmt, stream.thread_count = pix_fmt, 1
         stream.codec_context.time_base = time_base
-        if rotation:
-            stream.set_display_rotation(rotation)
+        if rotation or mirrored:
+            stream.set_display_rotation(rotation, hflip=mirrored)
         if pixel_aspect:
             stream.codec_context.sample_aspect_ratio = pixel_aspect
         for number in range(frames if times is None else len(times)):
-            stored = np.rot90(numbered_picture(number, size, shade), -rotation // 90)
+            picture = numbered_picture(number, size, shade)
+            stored = np.rot90(np.fliplr(picture) if mirrored else picture, -rotation // 90)
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(stored), "rgb24")
             frame.pts = number if times is None else round(times[number] * CLOCK)
             frame.time_base = time_base

@@ -40,7 +40,7 @@ _UNIQUE: tuple[str, dict[str, Any]] = "ExpectColumnValuesToBeUnique", {}
 _BOXES = "Write each box as [x1, y1, x2, y2] in the pixels of the upright video."
 
 RECORD_CHECKS = (
-    Check("record_is_readable", "unreadable", *_ABSENT, "{unreadable}", "Correct or remove it."),
+    Check("record_is_readable", "unreadable", *_ABSENT, "{unreadable}", "{line_remedy}"),
     Check("id_is_stated", "id_length", *_above(0), "its id is blank", "Give it one."),
     Check("id_is_unique", "id", *_UNIQUE, "another record has this id", "Give each its own."),
     Check("video_is_stated", "video_length", *_above(0), "it names no video", "Add `video`."),

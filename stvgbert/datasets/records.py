@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import orjson
-from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, ValidationError
 
 from stvgbert.errors import StvgbertError
 from stvgbert.files import atomic
@@ -25,14 +25,23 @@ HOW_FRAMES_COUNT = "Count frames from 0, and make end_frame the first one after 
 
 Split = Literal["train", "val", "test"]
 Kind = Literal["declarative", "interrogative"]
-Frame = Annotated[int, Field(ge=-MAX_FRAME, le=MAX_FRAME)]
+
+
+def _not_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("must be a whole number")
+    return value
+
+
+Whole = Annotated[int, Field(ge=-MAX_FRAME, le=MAX_FRAME), BeforeValidator(_not_boolean)]
 
 
 def _as_boxes(value: Any) -> Boxes:
     if isinstance(value, np.ndarray):
         return np.ascontiguousarray(value, dtype=float).reshape(-1, 4)
     try:
-        if isinstance(value, list) and set(map(len, value)) <= {4}:
+        rows = isinstance(value, list) and set(map(type, value)).isdisjoint((str, dict))
+        if rows and set(map(len, value)) <= {4}:
             sides = np.fromiter(chain.from_iterable(value), float, 4 * len(value))
             if np.isfinite(sides).all():  # NumPy reads null as NaN.
                 return sides.reshape(-1, 4)
@@ -49,16 +58,16 @@ class Record(BaseModel):
     id: str
     video: str = ""
     sentence: str = ""
-    start_frame: Frame | None = None
-    end_frame: Frame | None = None
+    start_frame: Whole | None = None
+    end_frame: Whole | None = None
     split: Split | None = None
     kind: Kind | None = None
-    segment: tuple[Frame, Frame] | None = None
+    segment: tuple[Whole, Whole] | None = None
     group: str | None = None
     fps: float | None = None
-    frame_count: Frame | None = None
-    width: int | None = None
-    height: int | None = None
+    frame_count: Whole | None = None
+    width: Whole | None = None
+    height: Whole | None = None
     source: str | None = None
     score: float | None = None
     start_seconds: float | None = None
@@ -136,6 +145,8 @@ class BadLine:
     number: int
     reason: str
     fields: dict[str, Any]
+    file: str | None = None
+    """The name of the file whose line this is. Without one, `reason` gives place and remedy."""
 
 
 def scan_records(path: Path) -> Iterator[Record | BadLine]:
@@ -148,20 +159,20 @@ def scan_records(path: Path) -> Iterator[Record | BadLine]:
                     "most. Write one JSON object per line."
                 )
             if line := line.removeprefix(codecs.BOM_UTF8).strip():
-                yield _parse(line, number)
+                yield _parse(line, number, path)
 
 
-def _parse(line: bytes, number: int) -> Record | BadLine:
+def _parse(line: bytes, number: int, path: Path) -> Record | BadLine:
     try:
         fields = orjson.loads(line)
     except orjson.JSONDecodeError as error:
-        return BadLine(number, f"not one JSON object in UTF-8 ({error.msg})", {})
+        return BadLine(number, f"not one JSON object in UTF-8 ({error.msg})", {}, path.name)
     if not isinstance(fields, dict):
-        return BadLine(number, "not a JSON object; write one record per line", {})
+        return BadLine(number, "not a JSON object; write one record per line", {}, path.name)
     try:
         return Record.model_validate(fields)
     except ValidationError as error:
-        return BadLine(number, explain(error), fields)
+        return BadLine(number, explain(error), fields, path.name)
 
 
 def iter_records(path: Path) -> Iterator[Record]:

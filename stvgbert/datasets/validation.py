@@ -1,16 +1,18 @@
 """One pass over a dataset that lists every problem, mends small ones and sets the rest aside."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import ValidationError
 
 from stvgbert.datasets.dataset import Dataset, VideoFacts
 from stvgbert.datasets.expectations import RECORD_CHECKS, VIDEO_CHECKS, Check, failing_rows
+from stvgbert.datasets.formats.benchmarks import read_benchmark
 from stvgbert.datasets.inspection import inspect_videos
 from stvgbert.datasets.measurements import Row, measure, measure_leaks
 from stvgbert.datasets.records import ANNOTATIONS, HCSTVG, BadLine, Record, scan_records
@@ -19,6 +21,10 @@ from stvgbert.tube import clip_boxes
 
 Entry = Record | BadLine
 CHECKS = RECORD_CHECKS + VIDEO_CHECKS
+SUMMARY = (
+    "Records: {records}. Usable: {usable} (queries: {queries}). Set aside: {set_aside}. "
+    "Videos: {videos}. Boxes clipped: {boxes_clipped}."
+)
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,7 @@ class Validation:
         return {
             "records": usable + set_aside,
             "usable": usable,
+            "queries": sum(record.is_query for record in self.dataset.records),
             "set_aside": set_aside,
             "videos": len(self.dataset.videos),
             "boxes_clipped": self.boxes_clipped,
@@ -60,10 +67,7 @@ class Validation:
         }
 
     def summary(self) -> str:
-        return (
-            f"Usable records: {len(self.dataset.records)}. Videos: {len(self.dataset.videos)}. "
-            f"Set aside: {len(self.dataset.set_aside)}. Boxes clipped: {self.boxes_clipped}."
-        )
+        return SUMMARY.format_map(self.to_json())
 
     def __str__(self) -> str:
         """A line for each problem, with the grave ones last, where they are seen."""
@@ -72,11 +76,11 @@ class Validation:
         return "\n".join([*lines, self.summary()])
 
 
-def read_entries(root: Path, format: str = "tubes") -> Iterable[Entry]:
+def read_entries(
+    root: Path, format: Literal["tubes", "vidstg", "hcstvg"] = "tubes"
+) -> Iterable[Entry]:
     """A dataset folder's records, and its lines that are none."""
     if format != "tubes":
-        from stvgbert.datasets.formats.benchmarks import read_benchmark
-
         return read_benchmark(format, root)
     if not (root / ANNOTATIONS).is_file():
         raise StvgbertError(
@@ -90,8 +94,8 @@ def check_records(entries: Iterable[Entry]) -> list[Problem]:
     """The problems that show without opening a video."""
     listed = list(entries)
     records = [_as_record(entry) for entry in listed]
-    rows = _rows(listed, records, {}, {})
-    return [problem for found in _problems(records, rows, RECORD_CHECKS) for problem in found]
+    found = _problems(records, _rows(listed, records, {}, {}), RECORD_CHECKS, None)
+    return [problem for problems in found for problem in problems]
 
 
 def validate(root: Path, entries: Iterable[Entry], probe_cache: Path | None = None) -> Validation:
@@ -103,7 +107,8 @@ def validate(root: Path, entries: Iterable[Entry], probe_cache: Path | None = No
     videos, faults = inspect_videos(root, {r.video for r in records if r.video}, probe_cache)
     rows = _rows(listed, records, videos, faults)
     usable, set_aside, problems, boxes_clipped = [], [], [], 0
-    for record, row, found in zip(records, rows, _problems(records, rows, CHECKS), strict=True):
+    each = zip(records, rows, _problems(records, rows, CHECKS, root), strict=True)
+    for record, row, found in each:
         if grave := [problem for problem in found if problem.set_aside]:
             set_aside.append(record.replace(boxes=None))
         else:
@@ -136,7 +141,7 @@ def _rows(
     rows = []
     for position, (entry, record) in enumerate(zip(entries, records, strict=True)):
         if isinstance(entry, BadLine):
-            row: Row = {"unreadable": f"line {entry.number}: {entry.reason}"}
+            row = _unreadable(entry)
         else:
             row = measure(record, videos.get(record.video)) | leaks.get(position, {})
         if record.video in faults:
@@ -145,18 +150,30 @@ def _rows(
     return rows
 
 
+def _unreadable(line: BadLine) -> Row:
+    if line.file:
+        fault, remedy = f"line {line.number}: {line.reason}", "Correct or remove that line"
+    else:
+        fault, _, remedy = line.reason.rpartition(". ")
+    return {"unreadable": fault or remedy, "line_remedy": f"{remedy}."}
+
+
 def _problems(
-    records: Sequence[Record], rows: Sequence[Row], checks: Sequence[Check]
+    records: Sequence[Record], rows: Sequence[Row], checks: Sequence[Check], root: Path | None
 ) -> list[list[Problem]]:
-    """Each record's problems."""
+    """Each record's problems, with paths that lead from `root`."""
+    labels = ANNOTATIONS if root and (root / ANNOTATIONS).is_file() else None
     problems: list[list[Problem]] = [[] for _ in records]
     for check, failing in zip(checks, failing_rows(rows, checks), strict=True):
         for at in failing:
             fault, remedy = check.fault.format_map(rows[at]), check.remedy.format_map(rows[at])
-            file = records[at].video if check.column == "video_fault" else _origin(records[at])
-            problems[at].append(
-                Problem(check.name, file, records[at].id, fault, remedy, check.sets_aside)
-            )
+            record, file = records[at], labels or _origin(records[at])
+            if check.column == "video_fault":
+                file = record.video
+            elif check.column == "unreadable" and root:
+                fault = fault.replace(f"{root}{os.sep}", "")
+            problem = Problem(check.name, file, record.id, fault, remedy, check.sets_aside)
+            problems[at].append(problem)
     return problems
 
 

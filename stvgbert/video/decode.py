@@ -29,7 +29,7 @@ def read_frames(
     for index, frame in _decode(video, wanted, threads):
         picture = scaler.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1)
         upright = np.rot90(picture.to_ndarray(), video.quarter_turns)
-        yield index, np.ascontiguousarray(upright, dtype=np.uint8)
+        yield index, np.ascontiguousarray(upright[:, ::-1] if video.mirrored else upright, np.uint8)
 
 
 def _decode(video: Video, wanted: Indices, threads: int) -> Iterator[tuple[int, av.VideoFrame]]:

@@ -2,17 +2,21 @@
 
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache
+from itertools import islice
 
 import numpy as np
 from matplotlib.backends.backend_agg import RendererAgg
-from matplotlib.font_manager import FontProperties, fontManager, get_font
+from matplotlib.font_manager import FontProperties, findSystemFonts, fontManager, get_font
 from numpy.typing import NDArray
 
 from stvgbert.console import say
 
 BUNDLED_FONT = "DejaVu Sans"
+REGULAR_WEIGHT = 400
 LINE_HEIGHT = 1.4
+MAX_LINES = 12
 POINTS_PER_INCH = 72
 
 
@@ -28,7 +32,9 @@ def letter(text: str, width: int, size: int) -> NDArray[np.float64]:
 
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # `_families` has said so, once.
-        lines = list(_wrap(text, fits))
+        lines = list(islice(_wrap(text, fits), MAX_LINES + 1))
+        if len(lines) > MAX_LINES:
+            lines[-1] = "…"
         canvas = RendererAgg(width, step * len(lines), POINTS_PER_INCH)
         for number, line in enumerate(lines):
             canvas.draw_text(canvas.new_gc(), 0, number * step + size, line, font, 0)
@@ -63,13 +69,22 @@ def _families(text: str) -> list[str]:
 
 @cache
 def _family_with(character: str) -> str | None:
-    # Matplotlib's "Last Resort" font claims every character, and draws a placeholder for it.
-    names = {font.name for font in fontManager.ttflist if not font.name.startswith("Last Resort")}
-    for name in [BUNDLED_FONT, *sorted(names)]:
-        try:
-            font = get_font(fontManager.findfont(FontProperties(family=[name])))
-        except (OSError, RuntimeError):  # Such as a colour emoji font, which has only bitmaps.
-            continue
-        if font.get_char_index(ord(character)):
-            return name
-    return None
+    if _has(BUNDLED_FONT, character):
+        return BUNDLED_FONT
+    return next((family for family in _installed_families() if _has(family, character)), None)
+
+
+def _has(family: str, character: str) -> bool:
+    font = get_font(fontManager.findfont(FontProperties(family=[family])))
+    return font.get_char_index(ord(character)) > 0
+
+
+@cache
+def _installed_families() -> list[str]:
+    # Matplotlib lists fonts once and for all, so it has not seen one installed since.
+    for path in set(findSystemFonts()) - {font.fname for font in fontManager.ttflist}:
+        with suppress(OSError, RuntimeError):  # Such as colour emoji, which are only bitmaps.
+            fontManager.addfont(path)
+    regular = {font.name for font in fontManager.ttflist if font.weight == REGULAR_WEIGHT}
+    # Its "Last Resort" font claims every character, and draws a placeholder for it.
+    return sorted(name for name in regular if not name.startswith("Last Resort"))

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from stvgbert.errors import StvgbertError
 from stvgbert.files import file_stamp
 from stvgbert.tube import Indices
-from stvgbert.video.truncation import missing_bytes
+from stvgbert.video.truncation import is_incomplete
 
 MAX_PIXELS = 8192 * 8192
 ASSUMED_FPS = 25
@@ -42,6 +42,8 @@ class Video:
     """Each frame's start in seconds from the first frame's, then the end of the last one."""
     pts: Indices | None = field(repr=False)
     """Each frame's packet timestamp, where packets can be skipped without losing count."""
+    mirrored: bool = False
+    """Left to right, after the turns."""
 
     @property
     def frame_count(self) -> int:
@@ -95,13 +97,15 @@ def probe_by_decoding(path: Path) -> Video:
 
 def _probe(path: Path, decode: bool) -> Video:
     with open_video(path) as (container, stream):
-        if missing := missing_bytes(path):
-            raise damaged(path, f"it is cut short by {missing} bytes")
+        if is_incomplete(path):
+            raise damaged(path, "it is cut short or has gaps")
         pts = _packet_index(path, container, stream)
     with open_video(path) as (container, stream):
         # Only times are wanted, so the pictures need no finishing.
-        stream.codec_context.options = {"skip_loop_filter": "all", "err_detect": "explode"}
+        stream.codec_context.options = {"skip_loop_filter": "all"}
         frames = container.decode(stream)
+        if decode:
+            frames = _intact(path, frames)
         first = next(frames, None)
         if first is None:
             raise damaged(path, "it has no frames")
@@ -112,12 +116,30 @@ def _probe(path: Path, decode: bool) -> Video:
                 raise damaged(path, f"only {len(stamps)} of its {len(pts)} frames decode")
         else:
             stamps = pts.tolist()
-        turns = round(first.rotation / 90) % 4
+        turns, mirrored = _orientation(first)
         aspect = float(stream.sample_aspect_ratio or 1)
         times = _seconds(stamps, stream)
     if turns % 2:
-        return Video(path, first.height, first.width, turns, 1 / aspect, times, pts)
-    return Video(path, first.width, first.height, turns, aspect, times, pts)
+        return Video(path, first.height, first.width, turns, 1 / aspect, times, pts, mirrored)
+    return Video(path, first.width, first.height, turns, aspect, times, pts, mirrored)
+
+
+def _intact(path: Path, frames: Iterator[av.VideoFrame]) -> Iterator[av.VideoFrame]:
+    """Decoders paper over damage, and say so only in a flag."""
+    for index, frame in enumerate(frames):
+        if frame.is_corrupt:
+            raise damaged(path, f"frame {index} is damaged")
+        yield frame
+
+
+def _orientation(frame: av.VideoFrame) -> tuple[int, bool]:
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    mirrored = matrix is not None and bool(
+        np.linalg.det(np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2]) < 0
+    )
+    # FFmpeg reads the angle off a mirrored matrix as its supplement.
+    degrees = 180 - frame.rotation if mirrored else frame.rotation
+    return round(degrees / 90) % 4, mirrored
 
 
 def _packet_index(path: Path, container: InputContainer, stream: VideoStream) -> Indices | None:
