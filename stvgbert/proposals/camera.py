@@ -18,7 +18,7 @@ class CameraMotion:
         self._last: NDArray[np.generic] | None = None
 
     def __call__(self, picture: Image) -> NDArray[np.float64] | None:
-        """The (2, 3) shift, turn and zoom from the last picture's pixels to this one's, if clear."""
+        """The (2, 3) shift, turn and zoom from the last picture to this one, if it is clear."""
         scale = min(1, WIDTH / max(picture.shape[:2]))
         grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
         small = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)

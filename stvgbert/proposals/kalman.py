@@ -60,8 +60,8 @@ class BoxFilter:
         return ((centre_and_size(boxes) - self.place) ** 2 / variance).sum(-1)
 
     def vagueness(self) -> float:
-        """Added to `distance`, it gives twice the negative log likelihood, up to a constant."""
-        return float(np.log1p(self.place_variance / self._variance(MEASUREMENT)).sum())
+        """The log of how much wider the prediction is spread than one measurement."""
+        return float(np.log1p(self.place_variance / self._variance(MEASUREMENT)).sum()) / 2
 
     def correct(self, box: Boxes) -> None:
         variance = self.place_variance + self._variance(MEASUREMENT)

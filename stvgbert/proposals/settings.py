@@ -15,14 +15,14 @@ Side = Annotated[int, Field(ge=64, le=4096)]
 
 
 class TrackingSettings(Settings):
-    start_score: NonNegativeFloat = 0.7
+    start_score: NonNegativeFloat = 0.8
     """A weaker detection can continue a track, but never starts one."""
-    confirm_hits: PositiveInt = 3
+    confirm_hits: PositiveInt = 2
     """Detections in a row before a track counts."""
     lost_seconds: NonNegativeFloat = 3.0
     """How long a track waits to be seen again."""
-    appearance_gate: PositiveFloat = 0.8
-    """The furthest a lost track's match may look; 1 is the usual distance between two objects."""
+    appearance_gate: PositiveFloat = 0.7
+    """The most that a match may differ in looks; 1 is the usual distance between two objects."""
     duplicate_iou: Share = 0.6
     """A tube that lies within another's time, at this mean IoU, is removed."""
     reconnect_iou: Share = 0.4
@@ -49,9 +49,14 @@ class ProposalSettings(Settings):
     picture_side: Side = 800
     """The longer side of the pictures that are analysed. Smaller videos are not enlarged."""
     reid: str = "timm/resnet18.a1_in1k"
-    """A timm or transformers encoder's hub id or folder, or `histogram` for colours alone."""
+    """A timm or transformers encoder's hub id or folder, or `histogram` for none."""
     tracking: TrackingSettings = TrackingSettings()
     features: BoxFeatureSettings = BoxFeatureSettings()
+
+    def models(self) -> list[str]:
+        """The hub ids or folders of the pretrained models in use."""
+        names = [self.detector, self.reid, self.features.weights]
+        return [name for name in names if name and name not in (BACKGROUND, HISTOGRAM)]
 
     @staticmethod
     def for_demo() -> dict[str, Any]:

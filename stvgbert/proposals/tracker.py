@@ -16,9 +16,10 @@ MOTION_GATE = 13.28
 """The 99% point of chi-squared with four degrees of freedom."""
 APPEARANCE_WEIGHT = 20.0
 """Equation 5's balance: looking like another object costs this much Mahalanobis distance."""
+MAX_COST = 20.0
+"""Above it, a detection is more likely someone new."""
 GALLERY_SIZE = 25
 MIN_IOU = 0.3
-FORBIDDEN = 1e6
 
 
 class OpenTrack:
@@ -59,7 +60,7 @@ class Tracker:
     ) -> None:
         """Take one frame's boxes (N, 4), each with an area, scores (N,) and appearance (N, C).
 
-        Any vectors that compare by cosine will do. `camera` is CameraMotion's, in the boxes' pixels.
+        Any vectors that compare by cosine will do. `camera` is CameraMotion's, in the same pixels.
         """
         looks = appearance / np.linalg.norm(appearance, axis=1, keepdims=True).clip(1e-9)
         strong = scores >= self.settings.start_score
@@ -127,21 +128,22 @@ class Tracker:
         motion = np.array([f.distance(boxes) for f in filters])
         unlike = self._unlikeness(looks)
         overlap = box_iou(np.array([f.box for f in filters])[:, None], boxes[None])
+        # Vagueness favours the tracks seen last, as the paper's ordering by age does.
         cost = motion + np.array([[f.vagueness()] for f in filters]) + APPEARANCE_WEIGHT * unlike
         confirmed = np.array([[self._confirmed(track)] for track in self._open])
-        fresh = np.array([[track.misses == 1] for track in self._open])
-        near = motion <= MOTION_GATE
-        alike = unlike <= self.settings.appearance_gate
+        just_seen = np.array([[track.misses == 1] for track in self._open])
+        admissible = strong & (motion <= MOTION_GATE) & (cost < MAX_COST)
         levels = [
-            confirmed & near & alike & strong,
-            ~confirmed & near & alike & strong,
-            fresh & (overlap >= MIN_IOU),
+            (confirmed & admissible, cost - MAX_COST),
+            (~confirmed & admissible, cost - MAX_COST),
+            (just_seen & (overlap >= MIN_IOU), -overlap / (1 + unlike)),
         ]
         owners: dict[int, OpenTrack] = {}
-        free = np.ones(cost.shape, bool)
-        for level in levels:
+        free = unlike <= self.settings.appearance_gate
+        for level, gain in levels:
             allowed = level & free
-            pairs = linear_sum_assignment(np.where(allowed, cost, FORBIDDEN))
+            # Staying unmatched costs 0, so a good pair is never split to make two poor ones.
+            pairs = linear_sum_assignment(np.where(allowed, gain, 0))
             for row, column in zip(*pairs, strict=True):
                 if allowed[row, column]:
                     owners[int(column)] = self._open[row]

@@ -1,0 +1,58 @@
+"""A saved tube matcher, answering sentences about raw videos."""
+
+import weakref
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryFile
+
+import torch
+
+from stvgbert.nn.device import pick_device
+from stvgbert.nn.tokens import SentenceTokenizer
+from stvgbert.proposals.proposer import Proposer
+from stvgbert.proposals.store import Proposals
+from stvgbert.systems.grounder import Grounder, Query
+from stvgbert.systems.tube_matcher.bundle import with_bundled_models
+from stvgbert.systems.tube_matcher.network import Matcher
+from stvgbert.systems.tube_matcher.ranking import Ranker
+from stvgbert.tube import Span, Tube
+from stvgbert.video.probe import Video
+
+SHORT_SEGMENT = 0.1
+"""A segment below this share of its video is analysed alone. The rest share one analysis."""
+
+
+class MatcherGrounder(Grounder):
+    def __init__(self, ranker: Ranker, proposer: Proposer) -> None:
+        self.ranker, self.proposer = ranker, proposer
+        self._last: dict[tuple[Video, Span], Proposals] = {}
+
+    @torch.inference_mode()
+    def candidates(self, video: Video, queries: Sequence[Query], top: int) -> list[list[Tube]]:
+        self.ranker.tokenizer.report_long([query.sentence for query in queries])
+        by_part: dict[Span, list[Query]] = {}
+        for query in queries:
+            start, end = query.bounds(video.frame_count)
+            short = end - start < SHORT_SEGMENT * video.frame_count
+            by_part.setdefault((start, end) if short else (0, video.frame_count), []).append(query)
+        answers: dict[Query, list[Tube]] = {}
+        for part, asked in by_part.items():
+            ranked = self.ranker.rank(self._proposals(video, part), asked, top)
+            answers.update(zip(asked, ranked, strict=True))
+        return [answers[query] for query in queries]
+
+    def _proposals(self, video: Video, part: Span) -> Proposals:
+        """The last analysis is kept for further sentences, in a file that has no name."""
+        if (video, part) not in self._last:
+            file = TemporaryFile()  # noqa: SIM115
+            self.proposer.write(video, file, part)
+            self._last = {(video, part): Proposals(file)}
+            weakref.finalize(self._last[video, part], file.close)
+        return self._last[video, part]
+
+
+def load(folder: Path) -> MatcherGrounder:
+    network, device = Matcher.load(folder), pick_device()
+    tokenizer = SentenceTokenizer.load(folder, network.config.model.max_tokens)
+    proposer = Proposer(with_bundled_models(folder, network.config.proposals))
+    return MatcherGrounder(Ranker(network.to(device).eval(), tokenizer, device), proposer)

@@ -1,0 +1,161 @@
+"""Training examples: a sentence with one positive tube and some negative ones (section 2.4)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from stvgbert.console import say
+from stvgbert.datasets.dataset import VideoFacts, by_video
+from stvgbert.datasets.records import Record
+from stvgbert.errors import StvgbertError
+from stvgbert.language.people import parse
+from stvgbert.nn.tokens import SentenceTokenizer
+from stvgbert.proposals.recall import is_positive
+from stvgbert.proposals.store import Proposals
+from stvgbert.proposals.track import Track
+from stvgbert.store import VideoStore
+from stvgbert.systems.tube_matcher.inputs import describe, stack
+from stvgbert.systems.tube_matcher.loss import UNSTATED
+from stvgbert.systems.tube_matcher.network import GENDERS
+from stvgbert.systems.tube_matcher.settings import FitSettings
+from stvgbert.training.task import Batch
+from stvgbert.tube import Span
+from stvgbert.video.sampling import samples_in
+
+MAX_CROP = 0.25
+"""Of a tube's boxes, from each end."""
+DROPPED_SHARE = 0.1
+JITTER = 0.02
+"""Of a box's size."""
+
+_open = lru_cache(maxsize=512)(Proposals)
+
+
+@dataclass(frozen=True)
+class StoredProposals:
+    facts: dict[str, VideoFacts]
+    store: VideoStore
+
+    def open(self, video: str) -> Proposals:
+        return _open(self.store.path(self.facts[video].digest))
+
+
+@dataclass(frozen=True)
+class Labelled:
+    record: Record
+    span: Span
+    gender: int
+    positives: list[int]
+    negatives: list[int]
+    """Both count among the proposals within the record's segment."""
+
+
+def label(records: Sequence[Record], videos: StoredProposals) -> list[Labelled]:
+    """The records that have a positive tube."""
+    labelled = [
+        _label(record, videos.open(video))
+        for video, of_video in by_video(r for r in records if r.boxes is not None).items()
+        for record in of_video
+    ]
+    usable = [item for item in labelled if item.positives]
+    if not usable:
+        raise StvgbertError(
+            "No proposal follows the true tube of any training sentence. Check that "
+            "proposals.detector and proposals.label suit the videos."
+        )
+    say(f"{len(usable)} of {len(records)} training sentences have a positive tube.")
+    return usable
+
+
+def _label(record: Record, video: Proposals) -> Labelled:
+    truth, people = record.tube(), parse(record.sentence)
+    verdicts = [is_positive(proposal, truth) for proposal in video.within(record.segment)]
+    gender = people[0].gender if people else None
+    return Labelled(
+        record,
+        truth.span,
+        GENDERS.index(gender) if gender else UNSTATED,
+        [number for number, verdict in enumerate(verdicts) if verdict],
+        [number for number, verdict in enumerate(verdicts) if verdict is False],
+    )
+
+
+@dataclass(frozen=True)
+class Example:
+    labelled: Labelled
+    tubes: list[tuple[Tensor, Tensor]]
+    """The positive one first."""
+    reach: Tensor
+    """(T, 2): the regression target of the positive tube; negative outside the true span."""
+
+
+@dataclass(frozen=True)
+class Pairs:
+    labelled: list[Labelled]
+    videos: StoredProposals
+    tokenizer: SentenceTokenizer
+    settings: FitSettings
+    max_boxes: int
+
+    def __len__(self) -> int:
+        return len(self.labelled)
+
+    def draw(self, index: int, rng: np.random.Generator) -> Example:
+        item = self.labelled[index]
+        video = self.videos.open(item.record.video)
+        proposals = video.within(item.record.segment)
+        positive = proposals[rng.choice(item.positives)].track
+        action = samples_in(positive.frames, item.span)
+        tracks = [self._vary(positive, action, rng)]
+        for number in rng.permutation(item.negatives)[: self.settings.negatives]:
+            negative = proposals[number].track
+            # It keeps as many boxes as the positive one must, so that length gives nothing away.
+            length = min(action.stop - action.start, len(negative))
+            first = int(rng.integers(len(negative) - length + 1))
+            tracks.append(self._vary(negative, slice(first, first + length), rng))
+        frames = tracks[0].frames + 0.5
+        reach = np.stack([frames - item.span[0], item.span[1] - frames], axis=1)
+        reach /= self.videos.facts[item.record.video].fps
+        tubes = [describe(track, video) for track in tracks]
+        return Example(item, tubes, torch.from_numpy(reach).float())
+
+    def _vary(self, track: Track, kept: slice, rng: np.random.Generator) -> Track:
+        """A window that the network can read, with as much of the `kept` steps as fits."""
+        spare = self.max_boxes - (kept.stop - kept.start)
+        start = kept.start - rng.integers(min(spare, 0), max(spare, 0) + 1)
+        start = np.clip(start, 0, max(len(track) - self.max_boxes, 0))
+        end = min(start + self.max_boxes, len(track))
+        if not self.settings.augment:
+            return track[start:end]
+        crops = (rng.random(2) * MAX_CROP * (end - start)).astype(int)
+        start, end = (
+            np.clip(kept.start, start, start + crops[0]),
+            np.clip(kept.stop, end - crops[1], end),
+        )
+        dropped = rng.random(end - start) < DROPPED_SHARE
+        dropped[[0, -1]] = False
+        track = track[start + np.flatnonzero(~dropped)]
+        sizes = np.tile(track.boxes[:, 2:] - track.boxes[:, :2], 2)
+        return replace(track, boxes=track.boxes + sizes * rng.normal(0, JITTER, sizes.shape))
+
+    def collate(self, examples: Sequence[Example]) -> Batch:
+        ids, said = self.tokenizer.encode([each.labelled.record.sentence for each in examples])
+        tubes = stack([tube for example in examples for tube in example.tubes])
+        counts = torch.tensor([len(example.tubes) for example in examples])
+        owners, positives = torch.repeat_interleave(counts), counts.cumsum(0) - counts
+        true_reach = pad_sequence([example.reach for example in examples], batch_first=True)
+        reach = torch.full((*tubes.real.shape, 2), -1.0)
+        reach[positives, : true_reach.shape[1]] = true_reach
+        return tubes._asdict() | {
+            "ids": ids,
+            "said": said,
+            "owners": owners,
+            "positive": torch.zeros(len(owners)).index_fill(0, positives, 1),
+            "gender": torch.tensor([example.labelled.gender for example in examples])[owners],
+            "reach": reach,
+        }

@@ -1,0 +1,128 @@
+"""Answering sentences from a video's proposals."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from stvgbert.language.people import parse
+from stvgbert.nn.tokens import SentenceTokenizer
+from stvgbert.proposals.store import Proposal, Proposals
+from stvgbert.systems.grounder import Query
+from stvgbert.systems.tube_matcher import filters
+from stvgbert.systems.tube_matcher.inputs import TubeInputs, describe, stack
+from stvgbert.systems.tube_matcher.network import Matcher
+from stvgbert.tube import Span, Tube
+from stvgbert.video.sampling import span_of
+
+WINDOWS_AT_ONCE = 32
+
+
+@dataclass
+class Verdict:
+    """What the network made of one proposal for one sentence, in the window that matched best."""
+
+    score: float
+    window: slice
+    inside: NDArray[Any]
+    """Each of the window's boxes' chance of lying in the described span."""
+    gender: NDArray[Any]
+    colours: NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Ranker:
+    network: Matcher
+    tokenizer: SentenceTokenizer
+    device: torch.device
+
+    def rank(self, video: Proposals, queries: Sequence[Query], top: int) -> list[list[Tube]]:
+        """For each query, at most `top` tubes, best first."""
+        by_segment: dict[Span | None, list[Query]] = {}
+        for query in dict.fromkeys(queries):
+            by_segment.setdefault(query.segment, []).append(query)
+        answers = {}
+        for segment, asked in by_segment.items():
+            proposals = video.within(segment)
+            verdicts = self._judge(video, proposals, [query.sentence for query in asked])
+            for query, of_query in zip(asked, verdicts, strict=True):
+                answers[query] = self._choose(query.sentence, proposals, of_query, top)
+        return [answers[query] for query in queries]
+
+    def _judge(
+        self, video: Proposals, proposals: list[Proposal], sentences: list[str]
+    ) -> list[list[Verdict]]:
+        """For each sentence, a verdict on each proposal. Tubes are encoded once for all."""
+        network, device = self.network, self.device
+        encoded = [[part.to(device) for part in self.tokenizer.encode([s])] for s in sentences]
+        texts = [(network.read(ids, said), said) for ids, said in encoded]
+        best: list[dict[int, Verdict]] = [{} for _ in sentences]
+        windows = _windows(proposals, network.config.model.max_boxes)
+        while batch := list(islice(windows, WINDOWS_AT_ONCE)):
+            tracks = [proposals[number].track[window] for number, window in batch]
+            colours = [video.rows(t.detections)["colours"].mean(0, dtype=float) for t in tracks]
+            stacked = stack([describe(track, video) for track in tracks])
+            tubes = TubeInputs(*(part.to(device) for part in stacked))
+            boxes = network.look(tubes)
+            for (words, said), verdicts in zip(texts, best, strict=True):
+                outputs = network.compare(
+                    words.expand(len(batch), -1, -1), said.expand(len(batch), -1), boxes, tubes.real
+                )
+                scores = outputs.match.sigmoid().tolist()
+                inside = outputs.inside.sigmoid().cpu().numpy()
+                genders = outputs.gender.softmax(1).cpu().numpy()
+                for row, (number, window) in enumerate(batch):
+                    if number not in verdicts or scores[row] > verdicts[number].score:
+                        chances = inside[row, : len(tracks[row])].copy()
+                        verdicts[number] = Verdict(
+                            scores[row], window, chances, genders[row], colours[row]
+                        )
+        return [list(verdicts.values()) for verdicts in best]
+
+    def _choose(
+        self, sentence: str, proposals: list[Proposal], verdicts: list[Verdict], top: int
+    ) -> list[Tube]:
+        if not proposals:
+            return []
+        config, people = self.network.config, parse(sentence)
+        kept = np.ones(len(proposals), bool)
+        if config.inference.scene_filter and len(people) > 1:
+            kept = filters.in_company(kept, [proposal.scene for proposal in proposals])
+        if config.inference.attribute_filter and people:
+            kept = filters.wearing(kept, people[0], np.array([v.colours for v in verdicts]))
+            if config.knows_gender:
+                kept = filters.of_gender(kept, people[0], np.array([v.gender for v in verdicts]))
+        order = sorted(np.flatnonzero(kept), key=lambda number: -verdicts[number].score)
+        return [self._tube(proposals[number], verdicts[number]) for number in order[:top]]
+
+    def _tube(self, proposal: Proposal, verdict: Verdict) -> Tube:
+        tube = proposal.tube(verdict.score)
+        if not self.network.config.inference.trim:
+            return tube
+        first, last = (verdict.window.start + step for step in likeliest_run(verdict.inside))
+        trimmed = tube.within(span_of(proposal.track.frames, first, last, proposal.span))
+        return trimmed if len(trimmed) else tube
+
+
+def likeliest_run(chances: NDArray[Any]) -> tuple[int, int]:
+    """The first and last step of the run with the highest expected IoU with the true span.
+
+    Where the chances are all alike, that is the whole tube, which is the paper's answer.
+    """
+    sums = np.concatenate([[0], np.cumsum(chances.clip(1e-6), dtype=float)])
+    first, last = np.triu_indices(len(chances))
+    shared = sums[last + 1] - sums[first]
+    best = (shared / (last + 1 - first + sums[-1] - shared)).argmax()
+    return int(first[best]), int(last[best])
+
+
+def _windows(proposals: list[Proposal], size: int) -> Iterator[tuple[int, slice]]:
+    """Each proposal's number with each of its windows, which overlap by half."""
+    for number, proposal in enumerate(proposals):
+        last = max(len(proposal.track) - size, 0)
+        for start in [*range(0, last, size // 2), last]:
+            yield number, slice(start, start + size)
