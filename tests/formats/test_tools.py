@@ -56,6 +56,19 @@ def test_a_query_drawn_in_cvat_becomes_a_label(export, load):
     )
 
 
+def test_a_track_added_in_a_tool_joins_the_others(export, load):
+    records = [record(split="val", group="film")]
+    xml, folder = export(records, "cvat", "a.xml"), export(records, "mot", "out")
+    as_a_job = xml.read_text().replace("<source>videos/hall.mp4</source>", "")
+    save(xml, as_a_job.replace("</annotations>", f"<track>{cvat_box(0)}</track></annotations>"))
+    rows = next(folder.rglob("gt.txt"))
+    save(rows, rows.read_text() + "1,2,0,0,10,20")
+    for source, tool in [(xml, "cvat"), (folder, "mot")]:
+        (kept, added), _ = load(source, tool)
+        assert (added.video, added.split, added.group) == ("videos/hall.mp4", "val", "film")
+        assert kept == records[0] and added.id != kept.id
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

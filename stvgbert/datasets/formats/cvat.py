@@ -26,7 +26,15 @@ from stvgbert.datasets.formats.context import (
     malformed,
 )
 from stvgbert.datasets.formats.exporting import file_name, new_folder, tube_of
-from stvgbert.datasets.formats.tracks import LABEL, luggage, records_of, stretch, unpack, upright
+from stvgbert.datasets.formats.tracks import (
+    LABEL,
+    luggage,
+    of_their_video,
+    records_of,
+    stretch,
+    unpack,
+    upright,
+)
 from stvgbert.datasets.formats.videos import files_beneath
 from stvgbert.datasets.records import Record
 from stvgbert.errors import StvgbertError
@@ -57,18 +65,25 @@ def read(source: Path, context: Context) -> Iterator[Record]:
     if source.is_dir():
         files = [path for path in files_beneath(source) if path.suffix.lower() in SUFFIXES]
     for path in files:
-        root = _document(path, context)
-        title = root.findtext("meta//source") or root.findtext("meta/task/name") or path.stem
-        size = {s: root.findtext(f"meta//original_size/{s}") or None for s in ("width", "height")}
-        for position, track in enumerate(root.iterfind("track")):
-            name = track.get("id", str(position))
-            where, boxes = f"{path}, track {name}", track.findall("box")
-            if not boxes:
-                context.note("Tracks left out, since they are not boxes", f"{path.name} {name}")
-                continue
-            sentence, carried = _attribute(track, "sentence", where), _luggage(track, where)
-            record = unpack(carried, name, where, video=title, sentence=sentence, **size)
+        yield from _records(_document(path, context), path, context)
+
+
+def _records(root: Element, path: Path, context: Context) -> Iterator[Record]:
+    stated = {side: root.findtext(f"meta//original_size/{side}") for side in ("width", "height")}
+    stated["video"] = root.findtext("meta//source") or root.findtext("meta/task/name") or path.stem
+    tracks = root.findall("track")
+    names = [track.get("id", str(position)) for position, track in enumerate(tracks)]
+    places = [f"{path}, track {name}" for name in names]
+    luggages = list(map(_luggage, tracks, places))
+    for_added = of_their_video(luggages)
+    for track, name, where, carried in zip(tracks, names, places, luggages, strict=True):
+        if boxes := track.findall("box"):
+            sentence = _attribute(track, "sentence", where)
+            carried = for_added if carried == {} else carried
+            record = unpack(carried, name, where, sentence=sentence, **stated)
             yield from records_of(record, _stretches(boxes, where), context)
+        else:
+            context.note("Tracks left out, since they are not boxes", f"{path.name} {name}")
 
 
 def _document(path: Path, context: Context) -> Element:

@@ -89,7 +89,7 @@ def _files(root: Path) -> list[Path]:
 
 def _record(name: str, entry: Any, split: Split | None, where: str) -> Record:
     film = PurePosixPath(name).stem.split("_", 1)[-1]
-    query = Record(id=name, video=name, kind="declarative", group=film, source=HCSTVG)
+    query = Record(id=name, video=name, kind="declarative", group=film, source=HCSTVG, boxes=None)
     if isinstance(entry, str):
         return query.replace(sentence=entry)
     if isinstance(entry, dict) and isinstance(entry.get("bbox"), dict):

@@ -23,6 +23,7 @@ from stvgbert.datasets.formats.tracks import (
     LABEL,
     corners,
     luggage,
+    of_their_video,
     records_of,
     sizes,
     unpack,
@@ -77,9 +78,12 @@ def read(source: Path, context: Context) -> Iterator[Record]:
         folder = folder.parent if folder.name == "gt" else folder
         info = _info(folder / INFO, folder.name if path.name == TRUTH else path.stem, context)
         tracks, sentences = _tracks(path, context), _sentences(folder / SENTENCES, context)
+        for_added = of_their_video(sentences.values())
         for track in dict.fromkeys([*sentences, *tracks]):
             where = f"{folder / SENTENCES}, track {track}"
-            record = unpack(sentences.get(track, {}), track, where, **info.model_dump())
+            carried = sentences.get(track, "")
+            carried = for_added | {"sentence": carried} if isinstance(carried, str) else carried
+            record = unpack(carried, track, where, **info.model_dump())
             yield from records_of(record, _stretches(tracks.get(track, {})), context)
 
 
@@ -95,7 +99,7 @@ def _sentences(path: Path, context: Context) -> dict[str, Any]:
     content = context.read_json(path) if path.is_file() else {}
     if not isinstance(content, dict):
         raise malformed(path, 'it must map track ids to sentences, as in {"1": "The man sits."}')
-    return {track: {"sentence": v} if isinstance(v, str) else v for track, v in content.items()}
+    return content
 
 
 def _tracks(path: Path, context: Context) -> dict[str, Rows]:

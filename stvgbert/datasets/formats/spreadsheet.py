@@ -43,7 +43,7 @@ def read(source: Path, context: Context) -> Iterator[Record | BadLine]:
             continue
         video = query.video.replace("\\", "/")
         named = {"video": video, "id": query.id or content_id(video, query.sentence)}
-        yield Record(**query.model_dump() | named)
+        yield Record.model_validate(query.model_dump() | named)
 
 
 def _query(header: list[str], cells: list[str], where: str) -> Query:

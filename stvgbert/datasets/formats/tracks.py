@@ -1,6 +1,6 @@
 """Tracks as labelling tools hold them, and the records they become."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from stvgbert.datasets.formats.context import MAX_TRACK_FRAMES, Context, content_id, malformed
 from stvgbert.datasets.formats.exporting import tube_of
-from stvgbert.datasets.formats.videos import stem_of
+from stvgbert.datasets.formats.videos import FACTS, stem_of
 from stvgbert.datasets.records import Record
 from stvgbert.settings import explain
 from stvgbert.tube import Boxes, Span, Tube
@@ -61,11 +61,17 @@ def luggage(record: Record, context: Context) -> dict[str, Any]:
     return fields
 
 
+def of_their_video(carried: Iterable[Any]) -> dict[str, Any]:
+    """What the luggage of a video's tracks says of the video, for tracks added beside them."""
+    known = next((one for one in carried if isinstance(one, dict) and "video" in one), {})
+    return {name: known[name] for name in ("video", "split", "group", *FACTS) if name in known}
+
+
 def unpack(carried: Any, track: str, where: str, **stated: Any) -> Record:
     """A track's record before its boxes: its `carried` luggage, over what the tool `stated`."""
     if not isinstance(carried, dict):
         raise malformed(where, "`record` is not the JSON object that was exported")
-    fields = {name: value for name, value in stated.items() if value is not None} | carried
+    fields = {name: value for name, value in stated.items() if value} | carried
     video, sentence = str(fields.get("video", "")), fields.get("sentence")
     # Tools renumber their tracks, so the sentence is the steadier name.
     fields.setdefault(

@@ -110,9 +110,11 @@ class Videos:
         stated = PurePosixPath(name)
         alike = self._by_stem.get(stem_of(name).casefold(), [])
         fitting = [path for path in alike if self._folders_agree(path, stated)]
-        first, *others = [path for path in fitting if path.name == stated.name] or fitting or [None]
+        if not fitting:
+            return None
+        first, *others = [path for path in fitting if path.name == stated.name] or fitting
         for other in others:
-            if first and other and not filecmp.cmp(first, other, shallow=False):
+            if not filecmp.cmp(first, other, shallow=False):
                 raise StvgbertError(
                     f"{name!r} could be {first} or {other}. Keep one of them in {self.folder}"
                 )

@@ -189,8 +189,8 @@ def write(records: Iterable[Record], out: Path, context: Context) -> None:
                 path = folder / "vidor" / part / "0000" / f"{vid}.json"
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(orjson.dumps(content))
-        for split, listed in entries.items():
-            (folder / f"{split}_annotations.json").write_bytes(orjson.dumps(listed))
+        for name, listed in entries.items():
+            (folder / f"{name}_annotations.json").write_bytes(orjson.dumps(listed))
         if not entries:
             raise StvgbertError("No record has a span. Run `stvgbert predict` on the queries.")
 
