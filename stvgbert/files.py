@@ -52,6 +52,13 @@ def refuse_overwriting(output: Path, inputs: Iterable[Path]) -> None:
         raise StvgbertError(f"{output} is an input of this command. Choose another output path.")
 
 
+def require_writable(output: Path) -> None:
+    """Fail now, and not after the long work whose result is to go there."""
+    output.parent.mkdir(parents=True, exist_ok=True)
+    if not os.access(output.parent, os.W_OK):
+        raise StvgbertError(f"{output.parent} cannot be written to. Choose another output path.")
+
+
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:DIGEST_LENGTH]

@@ -1,9 +1,19 @@
 """BERT's building blocks, for text, for vision and between the two."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 NORM_EPS = 1e-12
+
+
+def _mix(query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
+    if query.requires_grad and query.is_cpu:
+        # On a CPU, the fused kernel's backward pass is several times slower in bf16.
+        with torch.autocast("cpu", enabled=False):
+            query, key, value = query.float(), key.float(), value.float()
+            return functional.scaled_dot_product_attention(query, key, value, mask)
+    return functional.scaled_dot_product_attention(query, key, value, mask)
 
 
 class Attention(nn.Module):
@@ -28,7 +38,7 @@ class Attention(nn.Module):
             part.unflatten(2, (self.heads, -1)).transpose(1, 2)
             for part in (self.query(tokens), self.key(source), self.value(source))
         )
-        mixed = functional.scaled_dot_product_attention(query, key, value, mask[:, None, None])
+        mixed = _mix(query, key, value, mask[:, None, None])
         return self.dropout(self.out(mixed.transpose(1, 2).flatten(2)))
 
     def forward(self, tokens: Tensor, source: Tensor, mask: Tensor) -> Tensor:

@@ -3,13 +3,15 @@
 import csv
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from statistics import mean
+from typing import Any
 
 from stvgbert.console import say
 from stvgbert.datasets.dataset import Dataset, by_video
 from stvgbert.datasets.records import Record, write_records
 from stvgbert.errors import StvgbertError
 from stvgbert.evaluation.baselines import whole_frame
-from stvgbert.evaluation.metrics import score
+from stvgbert.evaluation.metrics import score, score_sentences
 from stvgbert.files import atomic, read_json, write_json
 from stvgbert.pipeline.project import Project
 from stvgbert.systems.loading import load_grounder
@@ -44,6 +46,7 @@ def run(project: Project, system: str) -> None:
     history = project.model(system) / HISTORY
     epochs = read_json(history)["epochs"] if history.exists() else []
     _write_plot(project.plot(system, "training"), [row for row in epochs if "val_m_viou" in row])
+    _write_plot(project.plot(system, "recall"), _recall_curve(project, truth, answered))
     say(f"{system} on {metrics['n']} test sentences: {_headline(metrics)}")
 
 
@@ -53,7 +56,7 @@ def labelled_test(dataset: Dataset) -> list[Record]:
     raise StvgbertError(f"{dataset.root} has no labelled test record to score. Add some.")
 
 
-def score_test(project: Project, dataset: Dataset, predictions: Sequence[Record]) -> dict:
+def score_test(project: Project, dataset: Dataset, predictions: Sequence[Record]) -> dict[str, Any]:
     set_aside = [record for record in dataset.set_aside if record.split == "test"]
     return score(labelled_test(dataset), predictions, project.params.evaluate.protocol, set_aside)
 
@@ -72,6 +75,18 @@ def _with_other_sentences(truth: list[Record], everything: list[Record]) -> list
         for records, others in zip(groups, donors, strict=True)
         for index, record in enumerate(records)
         if others
+    ]
+
+
+def _recall_curve(
+    project: Project, truth: list[Record], answers: list[Record]
+) -> list[dict[str, float]]:
+    """vIoU@R for R from 0 to 0.95."""
+    scores = score_sentences(truth, answers, project.params.evaluate.protocol).values()
+    vious = [one.viou for one in scores if one.viou is not None] or [0.0]
+    return [
+        {"viou": level, "percent_above": round(100 * mean(v > level for v in vious), 2)}
+        for level in (step / 20 for step in range(20))
     ]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from stvgbert.console import say
 from stvgbert.files import file_digest
 from stvgbert.nn.hub import WEIGHTS, model_folder
+from stvgbert.parallel import core_count
 from stvgbert.pipeline import frames
 from stvgbert.pipeline.project import Project
 from stvgbert.pipeline.stores import StoreJob
@@ -25,18 +26,22 @@ def job(project: Project) -> StoreJob:
     store = VideoStore(project.artifacts / "features", ".npy", FORMAT_VERSION, made_by)
 
     def start() -> Callable[[str], None]:
+        import torch
+
         from stvgbert.nn.device import pick_device
         from stvgbert.systems.one_stage.features import write_features
         from stvgbert.systems.one_stage.starting import starting_backbone
         from stvgbert.video.packed import PackedFrames
 
+        # A video per core: threads that share one picture wait for each other at every layer.
+        torch.set_num_threads(max(1, core_count() // len(videos)))
         backbone = starting_backbone(settings).for_inference(pick_device())
         return lambda digest: write_features(
             backbone, PackedFrames(packed.store.path(digest)), store.path(digest)
         )
 
     videos = {} if encoder.end_to_end else packed.videos
-    return StoreJob("Features", store, videos, start, threaded=False)
+    return StoreJob("Features", store, videos, start, threaded=True)
 
 
 def run(project: Project) -> None:

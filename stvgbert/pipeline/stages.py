@@ -15,26 +15,16 @@ import psutil
 from stvgbert.pipeline.params import System
 from stvgbert.pipeline.project import Project
 
-# Imported on demand, so that a stage loads only the libraries that it uses.
-FUNCTIONS = {
-    "demo": "data.demo",
-    "validate": "data.validate",
-    "split": "data.split",
-    "frames": "frames.run",
-    "features": "features.run",
-    "proposals": "proposals.run",
-    "train": "train.run",
-    "evaluate": "evaluate.run",
-}
+# Each is a module here with a `run`, imported on demand so that it loads only what it uses.
+STAGES = ("demo", "validate", "split", "frames", "features", "proposals", "train", "evaluate")
 
 
 def stage_call(stage: str, arguments: list[str]) -> Callable[[], None]:
     """The stage's function, bound to the current project. A wrong call is a LookupError."""
-    if stage not in FUNCTIONS:
-        raise LookupError(f"there is no stage {stage!r}; choose from {', '.join(FUNCTIONS)}")
+    if stage not in STAGES:
+        raise LookupError(f"there is no stage {stage!r}; choose from {', '.join(STAGES)}")
     end_with_dvc()
-    module, name = FUNCTIONS[stage].split(".")
-    function = getattr(import_module(f"stvgbert.pipeline.{module}"), name)
+    function = import_module(f"stvgbert.pipeline.{stage}").run
     try:
         given = inspect.signature(function).bind(None, *arguments).arguments
     except TypeError as error:

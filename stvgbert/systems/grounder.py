@@ -23,12 +23,19 @@ class Query:
     def bounds(self, frame_count: int) -> Span:
         """The frames to search."""
         start, end = self.segment or (0, frame_count)
-        if not 0 <= start < min(end, frame_count):
-            raise StvgbertError(
-                f"The segment [{start}, {end}) holds none of the video's {frame_count} frames. "
+        return start, min(end, frame_count)
+
+    def fault(self, frame_count: int) -> str | None:
+        """Why this cannot be asked of a video of that length, and the remedy."""
+        start, end = self.bounds(frame_count)
+        if not self.sentence.strip():
+            return "the sentence is empty. Say who or what to look for."
+        if not 0 <= start < end:
+            return (
+                f"the segment {self.segment} holds none of the video's {frame_count} frames. "
                 "Give [start, end) in frames counted from 0."
             )
-        return start, min(end, frame_count)
+        return None
 
 
 class Grounder(Protocol):
@@ -49,9 +56,10 @@ class Grounder(Protocol):
     def rank(self, video: VideoPath, queries: Sequence[Query | str], top: int) -> list[list[Tube]]:
         """For each query, its answer and then the runners-up: between 1 and `top` tubes."""
         asked = [Query(query) if isinstance(query, str) else query for query in queries]
-        if not all(query.sentence.strip() for query in asked):
-            raise StvgbertError(f"{video}: a sentence is empty. Say who or what to look for.")
         probed = probe(Path(video))
+        for query in asked:
+            if fault := query.fault(probed.frame_count):
+                raise StvgbertError(f"{video}: {fault}")
         return [
             [_timed(tube, probed) for tube in tubes] or [Tube.empty()]
             for tubes in (self.candidates(probed, asked, top) if asked else [])

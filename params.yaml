@@ -1,0 +1,65 @@
+# `auto` takes the default: the preset's value, or what suits the dataset.
+# Any setting in docs/parameters.md may be added to its section; unknown names are refused.
+
+data:
+  root: demo # `data` for your own: put annotations.jsonl and the videos there
+  format: tubes # or vidstg or hcstvg, unpacked as downloaded
+  max_set_aside: 0.02 # validation fails when a larger share of the records is unusable
+
+systems: [stvgbert, tube-matcher] # add zero-shot for the baseline that needs no training
+
+demo:
+  videos: 400
+  seed: 0
+
+split: # shares of the recordings that come without a split
+  val: 0.1
+  test: 0.1
+  seed: 0
+
+frames:
+  fps: 5
+  size: auto # [height, width]: [256, 256], and [128, 192] on the demo
+
+stvgbert:
+  preset: small # or paper, which wants a GPU
+  encoder:
+    architecture: auto
+    weights: auto
+    end_to_end: auto # true trains the ResNet too, from frames
+  model:
+    width: auto
+    co_layers: auto
+  train:
+    epochs: auto
+    batch_size: auto
+    micro_batch: auto # lower it if memory runs out; the result stays the same
+    learning_rate: auto
+    activation_checkpointing: false
+    init_from: null # a saved model to fine-tune
+    vilbert_checkpoint: null
+    seed: 0
+
+proposals:
+  detector: auto # facebook/detr-resnet-50, and `background` on the demo
+  confidence: 0.4
+  nms_iou: 0.65
+
+tube-matcher:
+  focal_loss: true
+  freeze_language: true
+  gender_loss: true
+  train:
+    epochs: auto
+    init_from: null
+    seed: 0
+
+zero-shot:
+  detector: google/owlvit-base-patch32
+
+evaluate:
+  protocol: official # or tubedetr or stcat
+
+compute:
+  processes: auto # for training: one per GPU
+  dask: null # for the features flow: `local`, or a scheduler's address

@@ -1,0 +1,11 @@
+"""The `demo` stage."""
+
+from stvgbert.console import say
+from stvgbert.datasets.demo.generate import generate
+from stvgbert.pipeline.params import DEMO_ROOT
+from stvgbert.pipeline.project import Project
+
+
+def run(project: Project) -> None:
+    records = generate(project.root / DEMO_ROOT, project.params.demo)
+    say(f"Demo: {project.params.demo.videos} synthetic videos, {len(records)} sentences.")
