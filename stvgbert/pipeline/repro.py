@@ -8,11 +8,14 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
+from stvgbert import __version__
 from stvgbert.console import say
 from stvgbert.errors import StvgbertError
 from stvgbert.pipeline.project import Project
 
 GRAPH_FILES = ("dvc.yaml", "stages/dvc.yaml", "ablations/dvc.yaml")
+VERSION_FILE = "stvgbert.version"
+"""In a project made by `init`, what the stages depend on in place of the source."""
 
 
 class DvcError(StvgbertError):
@@ -38,6 +41,7 @@ def targets(project: Project, stage: str) -> list[str]:
 
 def repro(root: Path, addresses: Sequence[str] = (), log: Callable[[str], None] = say) -> None:
     """Run these stages with what they need; with none given, a bare `dvc repro`."""
+    note_version(root)
     dvc(root, ["repro", *addresses], log)
 
 
@@ -67,3 +71,10 @@ def dvc(root: Path, arguments: Sequence[str], log: Callable[[str], None] = say) 
             raise
     if process.returncode:
         raise DvcError(f"`dvc {arguments[0]}` failed; the cause is above.", "\n".join(lines))
+
+
+def note_version(root: Path) -> None:
+    """After an upgrade, make the stages of a project from `init` out of date."""
+    path = root / VERSION_FILE
+    if path.exists() and path.read_text().strip() != __version__:
+        path.write_text(f"{__version__}\n")

@@ -67,7 +67,7 @@ class StvgbertTask:
             if self.videos.end_to_end:
                 yield encode(self.network.backbone, inputs)
             else:
-                yield torch.from_numpy(inputs)
+                yield torch.from_numpy(inputs).float()
 
     def save(self, folder: Path) -> None:
         self.network.save(folder)
