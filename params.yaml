@@ -60,6 +60,12 @@ zero-shot:
 evaluate:
   protocol: official # or tubedetr or stcat
 
+retrain:
+  system: stvgbert # or tube-matcher
+  margin: 1.0 # the lead, in points of validation m_vIoU, that promotes a new model
+  cron: "0 3 * * *" # when `stvgbert schedule` retrains
+  timezone: UTC
+
 compute:
   processes: auto # for training: one per GPU
   dask: null # for the features flow: `local`, or a scheduler's address

@@ -11,6 +11,7 @@ from stvgbert.datasets.demo.settings import MODEL_SIZE, DemoSettings
 from stvgbert.datasets.splits import SplitSettings
 from stvgbert.errors import StvgbertError
 from stvgbert.files import atomic
+from stvgbert.pipeline.retrain_settings import RetrainSettings
 from stvgbert.proposals.settings import ProposalSettings
 from stvgbert.settings import Settings
 from stvgbert.systems.one_stage.settings import StvgbertSettings
@@ -55,6 +56,7 @@ class Params(Settings):
     tube_matcher: MatcherSettings = Field(MatcherSettings(), alias="tube-matcher")
     zero_shot: ZeroShotSettings = Field(ZeroShotSettings(), alias="zero-shot")
     evaluate: EvaluateSettings = EvaluateSettings()
+    retrain: RetrainSettings = RetrainSettings()
     compute: ComputeSettings = ComputeSettings()
 
     @model_validator(mode="before")
