@@ -66,6 +66,9 @@ retrain:
   cron: "0 3 * * *" # when `stvgbert schedule` retrains
   timezone: UTC
 
+ablation:
+  seeds: [0] # added to each train.seed; [0, 1, 2] trains every variant three times
+
 compute:
   processes: auto # for training: one per GPU
   dask: null # for the features flow: `local`, or a scheduler's address

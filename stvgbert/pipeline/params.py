@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 from ruamel.yaml import YAML, YAMLError
 
 from stvgbert.datasets.demo.settings import MODEL_SIZE, DemoSettings
@@ -38,6 +38,17 @@ class EvaluateSettings(Settings):
     protocol: Literal["official", "tubedetr", "stcat"] = "official"
 
 
+class AblationSettings(Settings):
+    seeds: list[NonNegativeInt] = Field([0], min_length=1)
+    """Each is added to a system's `train.seed`. A list, since DVC makes stages from it."""
+
+    @model_validator(mode="after")
+    def _seeds_differ(self) -> Self:
+        if len(set(self.seeds)) < len(self.seeds):
+            raise ValueError("seeds may not repeat")
+        return self
+
+
 class ComputeSettings(Settings):
     processes: PositiveInt | None = None
     """For training. None means one per GPU."""
@@ -57,6 +68,7 @@ class Params(Settings):
     zero_shot: ZeroShotSettings = Field(ZeroShotSettings(), alias="zero-shot")
     evaluate: EvaluateSettings = EvaluateSettings()
     retrain: RetrainSettings = RetrainSettings()
+    ablation: AblationSettings = AblationSettings()
     compute: ComputeSettings = ComputeSettings()
 
     @model_validator(mode="before")

@@ -16,7 +16,18 @@ from stvgbert.pipeline.params import System
 from stvgbert.pipeline.project import Project
 
 # Each is a module here with a `run`, imported on demand so that it loads only what it uses.
-STAGES = ("demo", "validate", "split", "frames", "features", "proposals", "train", "evaluate")
+STAGES = (
+    "demo",
+    "validate",
+    "split",
+    "frames",
+    "features",
+    "proposals",
+    "train",
+    "evaluate",
+    "ablation",
+    "ablation_scores",
+)
 
 
 def stage_call(stage: str, arguments: list[str]) -> Callable[[], None]:
