@@ -1,5 +1,6 @@
 """`score`."""
 
+import gc
 import json
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -24,9 +25,13 @@ def score(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Score predicted tubes against true ones, in percent."""
-    from stvgbert.evaluation.files import score_files
+    gc.disable()  # Records form no cycles, and looking for some would take a tenth of the time.
+    try:
+        from stvgbert.evaluation.files import score_files
 
-    result = score_files(truth, predicted, protocol, split)
+        result = score_files(truth, predicted, protocol, split)
+    finally:
+        gc.enable()
     print(json.dumps(result, indent=2) if as_json else _table(result))
 
 

@@ -33,8 +33,9 @@ def render_dataset(
         if (not ids or record.id in ids) and (not record.is_query or record.id in predicted)
     ]
     inputs = {(root / one.video).resolve() for one in records if one.video.isprintable()}
+    inputs |= {predictions.resolve()} if predictions else set()
     if clash := next((target for _, target in jobs if target.resolve() in inputs), None):
-        raise StvgbertError(f"{clash} is one of the dataset's videos. Choose another --out.")
+        raise StvgbertError(f"{clash} is an input of this command. Choose another --out.")
 
     bad_lines = [] if ids else [entry for entry in entries if isinstance(entry, BadLine)]
     for line in bad_lines:

@@ -11,17 +11,15 @@ from stvgbert.console import say
 from stvgbert.datasets.dataset import Dataset
 from stvgbert.datasets.recordings import MOST_GUARDED_FIRST, given_split, recordings
 from stvgbert.datasets.records import Record, Split
+from stvgbert.datasets.split_file import Entry, entries_of, updated
 from stvgbert.errors import StvgbertError
 from stvgbert.files import fingerprint
 from stvgbert.settings import Settings
 
-SPLITS = "splits.json"
-FORMAT_VERSION = 1
-
 
 class SplitSettings(Settings):
-    val: float = Field(0.1, ge=0, lt=1)
-    test: float = Field(0.1, ge=0, lt=1)
+    val: float = Field(default=0.1, ge=0, lt=1)
+    test: float = Field(default=0.1, ge=0, lt=1)
     """Both are shares of the recordings. A share above 0 gets at least one."""
     seed: int = 0
 
@@ -30,19 +28,6 @@ class SplitSettings(Settings):
         if self.val + self.test >= 1:
             raise ValueError("val and test must add up to less than 1")
         return self
-
-
-class _Entry(Settings):
-    """A video's split, with what recognises the video after it is renamed or removed."""
-
-    split: Split
-    group: str | None = None
-    digest: str | None = None
-
-
-class _Recorded(Settings):
-    format_version: int = Field(FORMAT_VERSION, le=FORMAT_VERSION)
-    videos: dict[str, _Entry] = Field(default_factory=dict)
 
 
 @dataclass
@@ -61,7 +46,7 @@ def assign_splits(
     dataset: Dataset, recorded: dict[str, Any], settings: SplitSettings
 ) -> tuple[Dataset, dict[str, Any]]:
     """The dataset with a split on every label, and the new content of splits.json."""
-    entries = _Recorded.parse(recorded, SPLITS).videos
+    entries = entries_of(recorded)
     found = sorted(_recordings(dataset), key=lambda one: _draw(one, settings.seed))
     labelled = [one for one in found if one.labelled]
     val_from_train = settings.val > 0 and all(one.given != "val" for one in labelled)
@@ -103,7 +88,7 @@ def _is_ours_to_place(recording: _Recording, val_from_train: bool) -> bool:
     return recording.given is None or (recording.given == "train" and val_from_train)
 
 
-def _recall(found: Sequence[_Recording], entries: dict[str, _Entry], val_from_train: bool) -> None:
+def _recall(found: Sequence[_Recording], entries: dict[str, Entry], val_from_train: bool) -> None:
     """Give each recording the split that it states, or that it had before."""
     by_digest = {entry.digest: entry for entry in entries.values() if entry.digest}
     by_group = {entry.group: entry for entry in entries.values() if entry.group}
@@ -160,8 +145,10 @@ def _place(labelled: Sequence[_Recording], settings: SplitSettings, val_from_tra
         raise StvgbertError(
             f"The labels come from only {len(labelled)} recording(s), too few to fill train, val "
             "and test: videos that share a group or their content count as one. Add videos, or "
-            "state each record's `split`."
+            "state each record's `split`, or set a share to 0."
         )
+    if settings.test and "test" not in filled:
+        say("No recording is in test. Add videos, or give some records the split `test`.")
 
 
 def _place_unusable(found: Sequence[_Recording], settings: SplitSettings) -> None:
@@ -181,16 +168,14 @@ def _shares(settings: SplitSettings) -> dict[Split, float]:
 
 
 def _record(
-    found: Sequence[_Recording], entries: dict[str, _Entry], val_from_train: bool
+    found: Sequence[_Recording], entries: dict[str, Entry], val_from_train: bool
 ) -> dict[str, Any]:
-    """Removed videos stay listed, in case they come back. Renamed ones are listed once."""
+    """Only our own choices are recorded: a stated split stands in its record."""
     current = {}
     for one in found:
         if one.split and _is_ours_to_place(one, val_from_train):
             groups = {record.video: record.group for record in one.records if record.group}
             for name, digest in one.digests.items():
                 digest = digest or (entries[name].digest if name in entries else None)
-                current[name] = _Entry(split=one.split, group=groups.get(name), digest=digest)
-    present = {entry.digest for entry in current.values() if entry.digest}
-    videos = {name: entry for name, entry in entries.items() if entry.digest not in present}
-    return _Recorded(videos=dict(sorted((videos | current).items()))).model_dump(exclude_none=True)
+                current[name] = Entry(split=one.split, group=groups.get(name), digest=digest)
+    return updated(entries, current)

@@ -9,9 +9,11 @@ import numpy as np
 from stvgbert.datasets.records import Kind, Record
 from stvgbert.errors import StvgbertError
 from stvgbert.evaluation.protocols import check_protocol, counted_frames, true_span
-from stvgbert.tube import Indices, Span, box_iou
+from stvgbert.tube import Boxes, Indices, Span, box_iou
 
 THRESHOLDS = (0.3, 0.5)
+SENTENCES_AT_ONCE = 64
+"""One tube is too small for NumPy to pay, and these still fit the processor's cache."""
 
 
 class SentenceScore(NamedTuple):
@@ -21,6 +23,16 @@ class SentenceScore(NamedTuple):
     viou: float | None
     siou: float | None
     predicted: bool = True
+
+
+class _Overlap(NamedTuple):
+    """True and predicted boxes, (N, 4) each, on the counted frames that both spans hold."""
+
+    tiou: float
+    boxes: Boxes
+    guesses: Boxes
+    frames_in_either: int
+    true_frames: int
 
 
 class PredictionError(StvgbertError):
@@ -58,12 +70,21 @@ def score_sentences(
     """By id, for each record of `truth` that has a span. Predictions are read one at a time."""
     check_protocol(protocol)
     labels = _labels(truth)
-    scores = {name: _miss(label, predicted=False) for name, label in labels.items()}
+    scores: dict[str, SentenceScore] = {}
+    waiting: dict[str, _Overlap] = {}
     for prediction in predictions:
-        if label := labels.get(prediction.id):
-            _check_prediction(prediction, label, scores[label.id].predicted)
-            scores[label.id] = _compare(label, prediction, protocol)
-    return scores
+        if label := labels.get(name := prediction.id):
+            _check_prediction(prediction, label, name in scores or name in waiting)
+            outcome = _compare(label, prediction, protocol)
+            if isinstance(outcome, SentenceScore):
+                scores[name] = outcome
+            else:
+                waiting[name] = outcome
+            if len(waiting) == SENTENCES_AT_ONCE:
+                scores |= _finish(waiting)
+                waiting.clear()
+    scores |= _finish(waiting)
+    return {name: scores.get(name) or _miss(one, predicted=False) for name, one in labels.items()}
 
 
 def _labels(truth: Sequence[Record]) -> dict[str, Record]:
@@ -92,26 +113,39 @@ def _check_prediction(prediction: Record, label: Record, repeated: bool) -> None
         )
 
 
-def _compare(label: Record, prediction: Record, protocol: str) -> SentenceScore:
-    assert label.span and prediction.span
-    true, predicted = true_span(protocol, label.span), prediction.span
-    shared = max(true[0], predicted[0]), min(true[1], predicted[1])
-    if shared[0] >= shared[1]:
+def _compare(label: Record, prediction: Record, protocol: str) -> SentenceScore | _Overlap:
+    """The score, or where that depends on boxes, what it takes to finish it."""
+    true, predicted = label.span, prediction.span
+    assert true and predicted
+    true = true_span(protocol, true)
+    start, end = max(true[0], predicted[0]), min(true[1], predicted[1])
+    if start >= end:
         return _miss(label, predicted=True)
     either = min(true[0], predicted[0]), max(true[1], predicted[1])
-    tiou = (shared[1] - shared[0]) / (either[1] - either[0])
+    tiou = (end - start) / (either[1] - either[0])
     if label.boxes is None or prediction.boxes is None:
         return SentenceScore(tiou, None, None)
-    ious = box_iou(
-        label.boxes[shared[0] - true[0] : shared[1] - true[0]],
-        prediction.boxes[shared[0] - predicted[0] : shared[1] - predicted[0]],
-    )
+    boxes = label.boxes[start - true[0] : end - true[0]]
+    guesses = prediction.boxes[start - predicted[0] : end - predicted[0]]
     frames = counted_frames(protocol, label, prediction)
     if frames is not None:
-        ious = ious[frames[slice(*frames.searchsorted(shared))] - shared[0]]
-    # Summed in frame order, as other scorers do, so that a score on a threshold falls their way.
-    overlap = float(ious.cumsum()[-1]) if len(ious) else 0.0
-    return SentenceScore(tiou, overlap / _count(frames, either), overlap / _count(frames, true))
+        kept = frames[slice(*frames.searchsorted([start, end]))] - start
+        boxes, guesses = boxes[kept], guesses[kept]
+    return _Overlap(tiou, boxes, guesses, _count(frames, either), _count(frames, true))
+
+
+def _finish(overlaps: dict[str, _Overlap]) -> dict[str, SentenceScore]:
+    if not overlaps:
+        return {}
+    _, boxes, guesses, _, _ = zip(*overlaps.values(), strict=True)
+    ious = box_iou(np.concatenate(boxes), np.concatenate(guesses))
+    # This adds in frame order, as other scorers do, so a score on a threshold falls their way.
+    owners = np.repeat(np.arange(len(boxes)), list(map(len, boxes)))
+    sums = np.bincount(owners, ious, len(boxes)).tolist()
+    return {
+        name: SentenceScore(one.tiou, total / one.frames_in_either, total / one.true_frames)
+        for (name, one), total in zip(overlaps.items(), sums, strict=True)
+    }
 
 
 def _miss(label: Record, predicted: bool) -> SentenceScore:

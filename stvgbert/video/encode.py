@@ -12,6 +12,8 @@ from stvgbert.files import atomic
 from stvgbert.tube import Image
 
 CLOCK = 90_000
+BT601 = 6
+"""FFmpeg's code for the colours that it converts to. Unless told, browsers guess by size."""
 
 
 def write_video(
@@ -30,6 +32,7 @@ def write_video(
         stream = container.add_stream("libx264", rate, {"preset": "superfast", "crf": "23"})
         stream.pix_fmt, stream.thread_count = "yuv420p", threads
         stream.time_base = stream.codec_context.time_base = Fraction(1, CLOCK)
+        stream.codec_context.colorspace = BT601
         converter, pts = VideoReformatter(), -1
         for index, picture in enumerate(pictures):
             height, width = picture.shape[:2]

@@ -70,7 +70,7 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
                 raise VideoError(f"{path} is larger than 8192 x 8192 pixels. Scale it down.")
             yield container, stream
     except av.FFmpegError as error:
-        raise damaged(path, error.strerror) from None
+        raise damaged(path, str(error.strerror)) from None
 
 
 def damaged(path: Path, reason: str) -> VideoError:

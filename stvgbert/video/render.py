@@ -60,7 +60,8 @@ def draw_boxes(picture: Image, boxes: Iterable[tuple[ArrayLike, Colour]], video:
     scale = np.array([width / video[1], height / video[0]] * 2)
     thickness = max(2, round(max(height, width) / 400))
     for box, colour in boxes:
-        x1, y1, x2, y2 = clip_boxes(box * scale, width - 1, height - 1).round().astype(int).tolist()
+        visible = clip_boxes(np.multiply(box, scale), width - 1, height - 1)
+        x1, y1, x2, y2 = visible.round().astype(int).tolist()
         # A dark rim keeps the box visible on a background of its own colour.
         cv2.rectangle(drawn, (x1, y1), (x2, y2), PANEL, thickness + 2)
         cv2.rectangle(drawn, (x1, y1), (x2, y2), colour, thickness)
