@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from stvgbert.errors import StvgbertError
 
 
 @contextmanager
 def exclusively(root: Path, work: str, patience: float = 0) -> Iterator[None]:
     """Refuse if the project in `root` is still busy with the same `work` after `patience` s."""
+    from filelock import FileLock, Timeout
+
     lock = FileLock(root / ".stvgbert" / "locks" / work.replace(" ", "-"))
     try:
         lock.acquire(timeout=patience)

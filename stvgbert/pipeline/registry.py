@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from stvgbert.errors import StvgbertError
 from stvgbert.files import read_json, write_json
+from stvgbert.pipeline.locks import exclusively
 from stvgbert.settings import Settings, explain
 
 FORMAT_VERSION = 1
@@ -61,6 +62,10 @@ class Decision(Settings):
     scores: dict[str, dict[str, Any]]
     """The validation metrics of `new` and of its rival."""
 
+    def __str__(self) -> str:
+        outcome = f"Promoted {self.promoted}" if self.promoted else "Refused"
+        return f"{outcome}. {self.reason}"
+
 
 class Registry(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
@@ -97,8 +102,6 @@ class Registry(BaseModel):
     @contextmanager
     def changing(cls, root: Path) -> Iterator[Self]:
         """The registry, for one process at a time. It is saved if the block succeeds."""
-        from stvgbert.pipeline.locks import exclusively
-
         with exclusively(root, "change of the model registry", patience=60):
             registry = cls.read(root)
             yield registry

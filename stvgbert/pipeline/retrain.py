@@ -1,0 +1,140 @@
+"""Deciding whether a newly trained model replaces the one in service."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from stvgbert.datasets.dataset import Dataset
+from stvgbert.datasets.recordings import recordings
+from stvgbert.datasets.records import Record
+from stvgbert.errors import StvgbertError
+from stvgbert.evaluation.metrics import score
+from stvgbert.files import fingerprint
+from stvgbert.nn.saving import write_config
+from stvgbert.pipeline.journal import now
+from stvgbert.pipeline.project import Project
+from stvgbert.pipeline.provenance import Provenance
+from stvgbert.pipeline.registry import Decision, Registry, Version
+from stvgbert.pipeline.versions import folder_digest, intact, register, serve
+from stvgbert.systems.loading import ZERO_SHOT, load_grounder
+from stvgbert.systems.predict import predict
+
+NEW = "new"
+SECTIONS = {"stvgbert": {"frames", "stvgbert"}, "tube-matcher": {"proposals", "tube_matcher"}}
+"""The parameters that shape each system's model."""
+Metrics = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Contest:
+    """The new model against its rival."""
+
+    inputs: str
+    digest: str
+    """The new model's."""
+    in_service: Version | None
+    wins: bool
+    reason: str
+    scores: dict[str, Metrics]
+
+
+def inputs(project: Project) -> str:
+    """Changes with the validated data, and with each setting that could change the decision."""
+    params = project.params
+    shaping = params.model_dump(mode="json", include=SECTIONS[params.retrain.system])
+    rule = [params.retrain.margin, params.evaluate.protocol]
+    return fingerprint([folder_digest(project.dataset_folder), shaping, rule])
+
+
+def is_new(project: Project) -> bool:
+    """Whether data or settings changed since the last decision. A crashed run made none."""
+    system = project.params.retrain.system
+    past = [one for one in Registry.read(project.root).decisions if one.system == system]
+    return not past or past[-1].inputs != inputs(project)
+
+
+def compare(project: Project) -> Contest:
+    """Score the model that DVC last trained, and its rival, on videos that neither learned from."""
+    new, dataset = project.model(project.params.retrain.system), project.dataset()
+    digest, in_service = folder_digest(new), Registry.read(project.root).in_service
+    contest = partial(Contest, inputs(project), digest, in_service)
+    demo = (provenance := Provenance.read(new)) is not None and provenance.demo
+
+    if in_service and demo and not in_service.demo:
+        reason = f"A model trained on the demo never replaces {in_service.name}, which was not."
+        return contest(False, reason, {})
+    if in_service and in_service.digest == digest:
+        return contest(False, f"The new model is {in_service.name} itself.", {})
+    models = {NEW: new}
+    if in_service and in_service.demo == demo:
+        models[in_service.name] = intact(project.root, in_service)
+    elif not demo:  # It is what answers until a model of the user's own is in service.
+        models[ZERO_SHOT] = project.scratch / ZERO_SHOT
+        write_config(models[ZERO_SHOT], ZERO_SHOT, project.params.zero_shot)
+
+    truth = unseen_validation(dataset, list(models.values()))
+    queries, protocol = [one.unanswered() for one in truth], project.params.evaluate.protocol
+    scores = {
+        name: score(truth, predict(load_grounder(model), dataset.root, queries), protocol)
+        for name, model in models.items()
+    }
+    return contest(*judge(scores, project.params.retrain.margin), scores)
+
+
+def unseen_validation(dataset: Dataset, models: list[Path]) -> list[Record]:
+    """The labelled validation records, less every recording that one of the models learned from."""
+    seen = {digest for m in models if (p := Provenance.read(m)) for digest in p.trained_on}
+    unseen = []
+    for positions in recordings(dataset.records, dataset.videos):
+        records = [dataset.records[position] for position in positions]
+        if all(dataset.videos[record.video].digest not in seen for record in records):
+            unseen += [record for record in records if record.split == "val" and record.span]
+    if not unseen:
+        raise StvgbertError(
+            f"{dataset.root} has no validation video that neither model was trained on, so they "
+            'cannot be compared. Add new videos whose records have "split": "val".'
+        )
+    return unseen
+
+
+def judge(scores: dict[str, Metrics], margin: float) -> tuple[bool, str]:
+    """Whether the new model wins, and why."""
+    # Truth without boxes has no vIoU.
+    key, title = ("m_viou", "m_vIoU") if "m_viou" in scores[NEW] else ("m_tiou", "m_tIoU")
+    ours = scores[NEW][key]
+    result = f"The new model has {title} {ours:.2f} on {scores[NEW]['n']} validation sentences"
+    rival = next((name for name in scores if name != NEW), None)
+    if rival is None:
+        return True, f"{result}, and no model was in service."
+    theirs = scores[rival][key]
+    lead = round(ours - theirs, 2)
+    wins = lead > 0 and lead >= margin
+    verdict = f"{'enough' if wins else 'not enough'} for a margin of {margin:g}"
+    return wins, f"{result} and {rival} has {theirs:.2f}: {lead:+.2f} is {verdict}."
+
+
+def decide(project: Project, contest: Contest) -> Decision:
+    """Record the outcome and, in the same write, put a winner in service."""
+    system = project.params.retrain.system
+    with Registry.changing(project.root) as registry:
+        if registry.in_service != contest.in_service:
+            raise StvgbertError("The model in service changed meanwhile. Run `retrain` again.")
+        promoted = None
+        if contest.wins:
+            metrics = {"val": contest.scores[NEW]}
+            version = register(
+                project.root, registry, project.model(system), contest.digest, metrics
+            )
+            serve(project.root, registry, version)
+            promoted = version.name
+        decision = Decision(
+            at=now(),
+            system=system,
+            inputs=contest.inputs,
+            promoted=promoted,
+            reason=contest.reason,
+            scores=contest.scores,
+        )
+        registry.decisions.append(decision)
+    return decision

@@ -1,0 +1,85 @@
+"""What the flows in flows/ are made of."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from prefect import get_run_logger, task
+from prefect.artifacts import create_markdown_artifact
+from prefect.cache_policies import NO_CACHE
+from prefect.states import State
+
+from stvgbert.errors import StvgbertError
+from stvgbert.pipeline.journal import FlowRun, journalled
+from stvgbert.pipeline.locks import exclusively
+from stvgbert.pipeline.project import Project, require_root
+from stvgbert.pipeline.repro import DvcError, repro, targets
+
+RETRY_SECONDS: list[float] = [5, 30, 120]
+PASSING_FAULTS = (
+    "is busy, it is being blocked",
+    "Unable to acquire lock",
+    "Could not download",
+    "exited with -9",  # Killed, most often for memory; a shell in between reports it as 137.
+    "exited with 137",
+    "Input/output error",
+    "Stale file handle",
+)
+
+
+def may_pass(error: BaseException) -> bool:
+    """Whether waiting may mend a fault. It never mends bad data or settings."""
+    text = error.output if isinstance(error, DvcError) else str(error)
+    return any(sign in text for sign in PASSING_FAULTS)
+
+
+def _worth_retrying(_task: Any, _run: Any, state: State[Any]) -> bool:
+    return isinstance(state.data, BaseException) and may_pass(state.data)
+
+
+step = task(
+    cache_policy=NO_CACHE,  # DVC is the cache.
+    retries=len(RETRY_SECONDS),
+    retry_delay_seconds=RETRY_SECONDS,
+    retry_condition_fn=_worth_retrying,
+)
+"""Makes a function a task that is retried after faults that may pass."""
+
+
+@contextmanager
+def flow_run(name: str) -> Iterator[tuple[Project, FlowRun]]:
+    """The current project, and this run's entry in `status`. One run of a flow goes at a time."""
+    hide_expected_tracebacks()
+    root = require_root()
+    with journalled(root, name) as run, exclusively(root, f"{name} flow"):
+        yield Project.open(root), run
+
+
+def run_stage(project: Project, stage: str) -> None:
+    """Bring a stage up to date, by its name as `stvgbert run` takes it."""
+    for address in targets(project, stage):
+        run_address(project, address)
+
+
+def run_address(project: Project, address: str) -> None:
+    _repro.with_options(name=address.rpartition(":")[2])(project, address)
+
+
+def publish(key: str, markdown: str) -> None:
+    create_markdown_artifact(markdown, key=key)
+
+
+def hide_expected_tracebacks() -> None:
+    """A fault that the user can put right has a message, and Prefect logs that as well."""
+    for name in ("prefect.flow_runs", "prefect.task_runs"):
+        logging.getLogger(name).addFilter(_is_unexpected)
+
+
+def _is_unexpected(record: logging.LogRecord) -> bool:
+    return not (record.exc_info and isinstance(record.exc_info[1], StvgbertError | OSError))
+
+
+@step
+def _repro(project: Project, address: str) -> None:
+    repro(project.root, [address], get_run_logger().info)
