@@ -38,3 +38,21 @@ def cli(capsys):
         return Outcome(stop.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def workshop(tmp_path_factory):
+    from tests.stvgbert_factories import Workshop
+
+    return Workshop(tmp_path_factory.mktemp("workshop"))
+
+
+@pytest.fixture
+def fp32(monkeypatch):
+    """For comparisons tighter than bf16 allows. accelerate keeps its precision in a singleton."""
+    from accelerate.state import AcceleratorState
+
+    monkeypatch.setenv("STVGBERT_PRECISION", "fp32")
+    AcceleratorState._reset_state(reset_partial_state=True)
+    yield
+    AcceleratorState._reset_state(reset_partial_state=True)

@@ -3,16 +3,21 @@
 import json
 import string
 
+import numpy as np
 from safetensors.numpy import save_file
 
-WORDS = ["the", "a", "an", "in", "and", "to", "of", "wearing", "man", "woman", "guy", "boy", "girl", "lady", "left", "right", "shirt", "top", "jacket", "coat", "sweater", "skirt", "pants", "trousers", "white", "black", "gray", "red", "orange", "yellow", "green", "blue", "purple", "pink", "brown", "waves", "kicks", "bows", "crouches", "walks"]
+from stvgbert.datasets.demo.story import PALETTE
+
+WORDS = [
+    *PALETTE,
+    *("the", "a", "an", "in", "and", "to", "of", "wearing", "left", "right"),
+    *("man", "woman", "shirt", "jacket", "skirt", "pants", "waves", "kicks", "bows", "walks"),
+]
 WIDTH, LAYERS = 16, 2
 
 
 def tiny_bert(folder):
     """A BERT with random weights, laid out as on the hub. Returns its folder as a string."""
-    import numpy as np
-
     letters = string.ascii_lowercase
     vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", ".", ",", *WORDS]
     vocabulary += [letter for letter in letters if letter not in WORDS]

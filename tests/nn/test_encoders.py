@@ -1,0 +1,51 @@
+import pytest
+import timm
+import torch
+from safetensors.torch import save_file
+
+from stvgbert.errors import StvgbertError
+from stvgbert.nn.backbone import IMAGENET_MEAN, IMAGENET_STD, Backbone
+from stvgbert.nn.configs import BackboneConfig, TextShape
+from stvgbert.nn.hub import model_folder
+from stvgbert.nn.text import TextEncoder
+from stvgbert.nn.tokens import SentenceTokenizer
+
+
+def test_the_text_encoder_equals_the_reference_bert(workshop):
+    from transformers import BertModel
+
+    ids, mask = SentenceTokenizer.pretrained(workshop.bert, 16).encode(["a man", "the red skirt ."])
+    ours = TextEncoder(TextShape.of(workshop.bert, 2), dropout=0)
+    ours.load_pretrained(workshop.bert)
+    theirs = BertModel.from_pretrained(workshop.bert, add_pooling_layer=False)
+    expected = theirs(ids, attention_mask=mask).last_hidden_state
+    torch.testing.assert_close(ours(ids, mask)[mask], expected[mask])
+
+
+def test_folding_batch_norm_changes_nothing(tmp_path, fp32):
+    resnet = timm.create_model("resnet18").eval()
+    for name, value in resnet.state_dict().items():
+        if value.ndim == 1 and not name.startswith("fc"):
+            value.uniform_(0.5, 1.5)
+    save_file(resnet.state_dict(), tmp_path / "model.safetensors")
+    pictures = torch.randint(256, (2, 64, 96, 3), dtype=torch.uint8)
+    normalised = (pictures - torch.tensor(IMAGENET_MEAN)) / torch.tensor(IMAGENET_STD)
+    expected = resnet.forward_features(normalised.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+    backbone = Backbone(BackboneConfig(weights=str(tmp_path)), pretrained=True)
+    tolerance = {"rtol": 1e-3, "atol": 1e-5 * expected.max().item()}
+    torch.testing.assert_close(backbone.train()(pictures), expected, **tolerance)
+    merged = backbone.for_inference(torch.device("cpu"))
+    torch.testing.assert_close(merged(pictures), expected, **tolerance)
+
+
+def test_a_failed_download_says_what_to_do(monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with pytest.raises(StvgbertError, match="hf download nobody/nothing"):
+        model_folder("nobody/nothing")
+
+
+def test_a_mistyped_folder_is_not_looked_up_on_the_hub(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "models").mkdir()
+    with pytest.raises(StvgbertError, match="no such model folder"):
+        model_folder("models/mine")

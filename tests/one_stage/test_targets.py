@@ -1,0 +1,105 @@
+import math
+
+import numpy as np
+import pytest
+import torch
+
+from stvgbert.systems.one_stage.augment import augment, mirror_sentence
+from stvgbert.systems.one_stage.loss import focal_loss
+from stvgbert.systems.one_stage.search import best_span
+from stvgbert.systems.one_stage.targets import (
+    boxes_to_cells,
+    cells_to_boxes,
+    centre_heatmaps,
+    gaussian,
+)
+from stvgbert.tube import Tube, box_iou
+from stvgbert.video.sampling import span_of
+
+
+def test_targets_decode_back_to_the_true_tube(workshop):
+    settings = workshop.settings(model={"clip_frames": 64}, box_frames=64)
+    task = workshop.task(settings, workshop.dataset.records)
+    rows, columns = 64, 96
+    for index, record in enumerate(workshop.dataset.records):
+        clip = task.examples.draw(index, np.random.default_rng(0))
+        facts, frames = task.videos.facts[record.video], task.videos.open(record.video).frames
+        in_time = gaussian(len(frames), torch.tensor(clip.span), 1.0).T
+        first, last, _ = best_span(in_time.logit(1e-6))
+        assert clip.boxed.tolist() == list(range(first, last + 1))
+
+        cells, sizes = boxes_to_cells(torch.tensor(clip.boxes), rows, columns)
+        peaks = centre_heatmaps(cells, sizes, rows, columns).flatten(1).argmax(1)
+        found = torch.stack([peaks % columns, peaks // columns], dim=1)
+        boxes = cells_to_boxes(found, sizes, rows, columns).numpy()
+        span = span_of(frames, first, last, (0, facts.frame_count))
+        pixels = boxes * ([facts.width, facts.height] * 2)
+        tube = Tube.interpolate(frames[first : last + 1], pixels, span)
+
+        assert np.abs(np.subtract(tube.span, record.span)).max() <= math.ceil(facts.fps / 10)
+        shared = np.arange(*tube.within(record.span).span)
+        assert box_iou(tube.boxes_at(shared), record.tube().boxes_at(shared)).mean() > 0.88
+
+
+def test_training_clips_stay_inside_the_segment(workshop):
+    record = workshop.dataset.records[0]
+    record = record.replace(segment=record.span)
+    task = workshop.task(workshop.settings(other_clip_share=0.5), [record])
+    stored = task.videos.open(record.video)
+    inside = np.flatnonzero((stored.frames >= record.span[0]) & (stored.frames < record.span[1]))
+    for seed in range(5):
+        clip = task.examples.draw(0, np.random.default_rng(seed))
+        np.testing.assert_array_equal(clip.frames, stored.read(inside))
+
+
+def test_a_record_without_boxes_trains_time_alone(workshop):
+    task = workshop.task(workshop.settings(), [workshop.dataset.records[0].replace(boxes=None)])
+    batch = task.examples.collate([task.examples.draw(0, np.random.default_rng(0))])
+    losses = task.losses(task.network, batch)
+    assert losses["centre"].item() == losses["size"].item() == 0
+    assert losses["start"].item() > 0
+
+
+def test_larger_boxes_get_wider_gaussians():
+    cells, sizes = torch.tensor([[8, 8], [8, 8]]), torch.tensor([[3.0, 3], [14, 14]])
+    small, large = centre_heatmaps(cells, sizes, 16, 16)
+    assert small[8, 8] == large[8, 8] == 1
+    assert small[8, 9] < large[8, 9] < 1
+
+
+def test_focal_loss_by_hand():
+    loss = focal_loss(torch.zeros(3), torch.tensor([1, 0.5, 0]))
+    assert loss.tolist() == pytest.approx([math.log(2) / 4, math.log(2) / 64, math.log(2) / 4])
+
+
+def test_the_span_never_ends_before_it_starts():
+    start, end = [-5.0, 1, -5, -5, 3], [4.0, -5, -5, 2, -9]
+    assert best_span(torch.tensor([start, end]).T)[:2] == (1, 3)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "mirrored"),
+    [
+        ("The man on the left walks right.", "The man on the right walks left."),
+        ("The leftmost girl in bright red", "The rightmost girl in bright red"),
+        ("He stood up and left.", None),
+        ("She is right behind him.", None),
+    ],
+)
+def test_a_flip_swaps_sides_or_is_refused(sentence, mirrored):
+    assert mirror_sentence(sentence) == mirrored
+
+
+def test_boxes_and_sentence_follow_the_augmented_picture():
+    pictures = np.zeros((2, 64, 96, 3), np.uint8)
+    pictures[:, 16:48, 12:36] = 200
+    boxes = np.array([[12 / 96, 16 / 64, 36 / 96, 48 / 64]] * 2)
+    sides = set()
+    for seed in range(10):
+        changed, moved, sentence = augment(pictures, boxes, "left", np.random.default_rng(seed))
+        ys, xs = np.nonzero(changed[1, ..., 0] > 100)
+        drawn = [xs.min(), ys.min(), xs.max() + 1, ys.max() + 1]
+        np.testing.assert_allclose(moved[1] * [96, 64, 96, 64], drawn, atol=1)
+        assert sentence == ("left" if xs.mean() < 48 else "right")
+        sides.add(sentence)
+    assert sides == {"left", "right"}
