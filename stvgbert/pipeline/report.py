@@ -1,0 +1,160 @@
+"""The report: gathering what the stages left, and never showing stale results as current."""
+
+from math import isclose
+from pathlib import Path
+from typing import Any
+
+from stvgbert.datasets.dataset import RECORDS, Dataset
+from stvgbert.datasets.demo.settings import SOURCE
+from stvgbert.datasets.formats.videos import files_beneath
+from stvgbert.datasets.records import HCSTVG, Record, iter_records
+from stvgbert.errors import StvgbertError
+from stvgbert.evaluation.baselines import whole_frame
+from stvgbert.evaluation.metrics import score_sentences
+from stvgbert.files import atomic, read_json
+from stvgbert.pipeline.ablation import ablated_systems
+from stvgbert.pipeline.ablation_scores import made_from, read_scores, scores_file
+from stvgbert.pipeline.evaluate import TEST_PREDICTIONS
+from stvgbert.pipeline.project import Project
+from stvgbert.pipeline.report_record import Recorded, compare
+from stvgbert.pipeline.validate import CHECKS
+from stvgbert.reports import ablations, published, tables
+from stvgbert.reports.breakdowns import breakdowns, losses
+from stvgbert.reports.cases import Case, best_and_worst
+from stvgbert.reports.content import Report
+from stvgbert.reports.estimates import KINDS, MEASURES, estimate_by_kind, values_of
+from stvgbert.reports.layout import as_markdown
+from stvgbert.training.settings import HISTORY
+
+PAGE = "reports/index.html"
+HCSTVG_TEST_FILES = {"test.json": published.HCSTVG_1, "val_v2.json": published.HCSTVG_2}
+HCSTVG_TEST_SIZES = {1160: published.HCSTVG_1, 2000: published.HCSTVG_2}
+
+
+def write_report(project: Project) -> Path:
+    return Findings(project).write_page()
+
+
+def metrics_markdown(project: Project) -> str:
+    report = Findings(project).report
+    return "\n\n".join([*map(as_markdown, tables.metrics_tables(report)), *report.notes])
+
+
+def ablation_markdown(project: Project) -> str:
+    report = Findings(project).report
+    shown = [*map(as_markdown, tables.ablation_tables(report)), *report.notes]
+    return "\n\n".join(shown if report.ablations else [*shown, "There are no ablation results."])
+
+
+class Findings:
+    """A project's `report`, with the cases that its page shows."""
+
+    def __init__(self, project: Project, against: str | None = None) -> None:
+        self.project, recorded = project, Recorded.now(project)
+        self.report = report = Report(synthetic=recorded.synthetic)
+        self.cases: dict[str, dict[str, list[Case]]] = {}
+        self.dataset = project.dataset() if (project.dataset_folder / RECORDS).exists() else None
+        report.checks = _read_if_made(project.checked / CHECKS)
+        if self.dataset:
+            self._add_measured(self.dataset, recorded)
+        elif recorded.systems:
+            report.systems = recorded.systems
+            report.notes.append(
+                "These are the recorded metrics alone. `dvc repro` or `dvc pull` brings the "
+                "predictions that intervals, breakdowns and pictures need."
+            )
+        elif not report.checks:
+            raise StvgbertError(f"{project.root} has no results to report. Run `dvc repro` first.")
+        for system in project.params.systems:
+            if system not in report.systems:
+                why = "has not been scored"
+                if system in recorded.systems:
+                    why = "is left out, as its metrics match no predictions for the current data"
+                report.notes.append(f"{system} {why}. Run `dvc repro`.")
+        if "tube-matcher" in report.systems:
+            report.proposals = _read_if_made(project.metrics("proposals"))
+        if against is not None:
+            report.against = compare(project, report.systems, against)
+
+    def write_page(self) -> Path:
+        from stvgbert.reports.page import page  # Matplotlib is slow to import.
+
+        with atomic(self.project.root / PAGE) as scratch:
+            scratch.write_text(page(self.report, self.cases, self.dataset), encoding="utf-8")
+        return self.project.root / PAGE
+
+    def _add_measured(self, dataset: Dataset, recorded: Recorded) -> None:
+        report = self.report
+        report.synthetic = any(record.source == SOURCE for record in dataset.records)
+        if not (truth := [record for record in dataset.split("test") if record.span]):
+            return
+        report.benchmark = _benchmark(dataset, truth)
+        report.published = published.METHODS.get(report.benchmark or "", {})
+        for system, metrics in recorded.systems.items():
+            self._add_system(system, metrics, truth)
+        if report.systems:
+            protocol = next(iter(report.systems.values()))["protocol"]
+            trivial = score_sentences(truth, map(whole_frame, truth), protocol)
+            report.whole_frame = estimate_by_kind(truth, values_of(trivial.values()))
+        for system in ablated_systems(self.project):
+            self._add_ablation(system, dataset, truth)
+
+    def _add_system(self, system: str, metrics: dict[str, Any], truth: list[Record]) -> None:
+        """Only if its predictions answer today's test records, and score what its metrics say."""
+        file = self.project.predictions(system) / TEST_PREDICTIONS
+        answers = list(iter_records(file)) if file.exists() else []
+        if _questions(answers) != _questions(truth):
+            return
+        scores = score_sentences(truth, answers, metrics.get("protocol", "official")).values()
+        values = values_of(scores)
+        found = estimate_by_kind(truth, values)
+        # Means summed in another order may round the other way.
+        if not all(isclose(found.get(k, -1), metrics.get(k, -1), abs_tol=0.015) for k in MEASURES):
+            return
+        kinds = {kind: found[kind] | metrics.get(kind, {}) for kind in KINDS if kind in found}
+        details = {
+            "breakdowns": breakdowns(truth, values),
+            "losses": losses(values),
+            "training": _read_if_made(self.project.model(system) / HISTORY),
+        }
+        self.report.systems[system] = found | metrics | kinds | details
+        self.cases[system] = best_and_worst(list(map(Case, truth, answers, scores)))
+
+    def _add_ablation(self, system: str, dataset: Dataset, truth: list[Record]) -> None:
+        project, report = self.project, self.report
+        files = {seed: scores_file(project, system, seed) for seed in project.params.ablation.seeds}
+        if not any(file.exists() for file in files.values()):
+            return
+        expected = made_from(project, dataset, system)
+        runs = {seed: run for seed, file in files.items() if (run := read_scores(file, expected))}
+        if runs:
+            quoted = published.ABLATIONS.get((report.benchmark, system), {})
+            summary = ablations.summarise(system, truth, runs)
+            report.ablations[system] = summary | {"published": quoted}
+        if lacking := ", ".join(str(seed) for seed in files if seed not in runs):
+            report.notes.append(
+                f"The ablation of {system} has no results for the current data and parameters at "
+                f"seed {lacking}. Run `stvgbert flow ablation`."
+            )
+
+
+def _read_if_made(path: Path) -> dict[str, Any]:
+    return read_json(path) if path.exists() else {}
+
+
+def _questions(records: list[Record]) -> list[tuple[object, ...]]:
+    return [(record.id, record.video, record.sentence, record.segment) for record in records]
+
+
+def _benchmark(dataset: Dataset, truth: list[Record]) -> str | None:
+    """The benchmark that every test record comes from, if there is one."""
+    sources = {record.source for record in truth}
+    if sources == {"vidstg"}:
+        return published.VIDSTG
+    if sources != {HCSTVG}:
+        return None
+    # Records do not state their release. Its files tell, or after conversion its size.
+    names = {path.name.lower() for path in files_beneath(dataset.root)}
+    releases = [release for name, release in HCSTVG_TEST_FILES.items() if name in names]
+    size = len(truth) + sum(record.split == "test" for record in dataset.set_aside)
+    return releases[0] if len(releases) == 1 else HCSTVG_TEST_SIZES.get(size)

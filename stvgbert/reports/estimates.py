@@ -1,0 +1,72 @@
+"""Means over sentences, with bootstrap intervals by video."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from stvgbert.datasets.records import Kind, Record
+from stvgbert.evaluation.metrics import THRESHOLDS, SentenceScore
+
+MEASURES = {
+    "m_viou": "m_vIoU",
+    **{f"viou@{level}": f"vIoU@{level}" for level in THRESHOLDS},
+    "m_tiou": "m_tIoU",
+}
+"""Each one's key in a metrics file, and its name in the papers."""
+KINDS: tuple[str, ...] = get_args(Kind)
+RESAMPLES = 2000
+CONFIDENCE = 95
+
+Values = NDArray[np.float64]
+"""(sentences, MEASURES) in percent. NaN where the truth has no boxes."""
+Estimate = dict[str, Any]
+"""As in a metrics file: `n` and the means. `intervals` has [low, high] under each mean's key."""
+
+
+def values_of(scores: Iterable[SentenceScore]) -> Values:
+    viou, tiou = np.array([(one.viou, one.tiou) for one in scores], dtype=float).T
+    above = [np.where(np.isnan(viou), np.nan, viou > level) for level in THRESHOLDS]
+    return 100 * np.stack([viou, *above, tiou], axis=1)
+
+
+def leading(figures: Mapping[str, Any]) -> str:
+    """The measure to judge by. Truth without boxes has no vIoU."""
+    return "m_viou" if "m_viou" in figures else "m_tiou"
+
+
+def estimate(truth: Sequence[Record], values: Values, chosen: ArrayLike = True) -> Estimate:
+    """Over the sentences that the mask `chosen` marks. One video alone gives no interval."""
+    mask = np.broadcast_to(chosen, len(truth))
+    names = np.array([record.video for record in truth])
+    result: Estimate = {"n": int(mask.sum())}
+    intervals = {}
+    for key, column in zip(MEASURES, values.T, strict=True):
+        known = mask & ~np.isnan(column)
+        if not known.any():
+            continue
+        result[key] = round(float(column[known].mean()), 2)
+        # Sentences about one video succeed and fail together, so whole videos are drawn.
+        videos = np.unique(names[known], return_inverse=True)[1]
+        totals, counts = np.bincount(videos, column[known]), np.bincount(videos)
+        if len(counts) > 1:
+            draws, tail = _draws(len(counts)), (100 - CONFIDENCE) / 2
+            means = (draws @ totals) / (draws @ counts)
+            intervals[key] = np.percentile(means, [tail, 100 - tail]).round(2).tolist()
+    return result | {"intervals": intervals}
+
+
+def estimate_by_kind(truth: Sequence[Record], values: Values) -> Estimate:
+    """Over all sentences, and under its name for each kind that is stated."""
+    masks = {kind: [record.kind == kind for record in truth] for kind in KINDS}
+    kinds = {kind: estimate(truth, values, mask) for kind, mask in masks.items() if any(mask)}
+    return estimate(truth, values) | kinds
+
+
+@lru_cache(maxsize=4)
+def _draws(videos: int) -> NDArray[np.float64]:
+    """How often each video is drawn (RESAMPLES, videos). Seeded, so that reports repeat."""
+    shares = np.full(videos, 1 / videos)
+    return np.random.default_rng(0).multinomial(videos, shares, RESAMPLES).astype(float)
