@@ -35,6 +35,11 @@ def _not_boolean(value: Any) -> Any:
     return value
 
 
+def _as_word(value: Any) -> Any:
+    """As typed in a spreadsheet: in any case, with stray spaces, or left blank."""
+    return (value.strip().lower() or None) if isinstance(value, str) else value
+
+
 Whole = Annotated[int, Field(ge=-MAX_FRAME, le=MAX_FRAME), BeforeValidator(_not_boolean)]
 
 
@@ -48,7 +53,7 @@ def _as_boxes(value: Any) -> Boxes:
             return np.frombuffer(bytearray(packed)).reshape(-1, 4)
     except (TypeError, struct.error):
         pass
-    raise ValueError("must be a list of [x1, y1, x2, y2] numbers")
+    raise ValueError("must be a list of [x1, y1, x2, y2], all unquoted numbers")
 
 
 class Record(BaseModel):
@@ -61,8 +66,8 @@ class Record(BaseModel):
     sentence: str = ""
     start_frame: Whole | None = None
     end_frame: Whole | None = None
-    split: Split | None = None
-    kind: Kind | None = None
+    split: Annotated[Split | None, BeforeValidator(_as_word)] = None
+    kind: Annotated[Kind | None, BeforeValidator(_as_word)] = None
     segment: tuple[Whole, Whole] | None = None
     group: str | None = None
     fps: float | None = None
@@ -167,7 +172,8 @@ def _parse(line: bytes, number: int, path: Path) -> Record | BadLine:
     try:
         fields = orjson.loads(line)
     except orjson.JSONDecodeError as error:
-        return BadLine(number, f"not one JSON object in UTF-8 ({error.msg})", {}, path.name)
+        reason = f"not one JSON object in UTF-8 ({error.msg}); write one record per line"
+        return BadLine(number, reason, {}, path.name)
     if not isinstance(fields, dict):
         return BadLine(number, "not a JSON object; write one record per line", {}, path.name)
     try:

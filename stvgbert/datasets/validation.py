@@ -47,11 +47,6 @@ class Validation:
     problems: list[Problem]
     boxes_clipped: int
 
-    @property
-    def set_aside_share(self) -> float:
-        set_aside = len(self.dataset.set_aside)
-        return set_aside / (set_aside + len(self.dataset.records))
-
     def to_json(self) -> dict[str, Any]:
         usable, set_aside = len(self.dataset.records), len(self.dataset.set_aside)
         failed = Counter(problem.check for problem in self.problems)
@@ -66,14 +61,11 @@ class Validation:
             "problems": [asdict(problem) for problem in self.problems],
         }
 
-    def summary(self) -> str:
-        return SUMMARY.format_map(self.to_json())
-
     def __str__(self) -> str:
         """A line for each problem, with the grave ones last, where they are seen."""
         problems = sorted(self.problems, key=lambda problem: problem.set_aside)
         lines = [f"{'Set aside' if one.set_aside else 'Mended'}: {one}" for one in problems]
-        return "\n".join([*lines, self.summary()])
+        return "\n".join([*lines, SUMMARY.format_map(self.to_json())])
 
 
 def read_entries(

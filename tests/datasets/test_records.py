@@ -40,9 +40,9 @@ def test_any_line_is_a_bad_line_or_a_record_that_can_be_saved(path, fields):
 
 
 def test_a_file_as_people_save_it(path):
-    clean = make_record("7")
+    clean = make_record("7", split="test")
     fields = json.loads(clean.to_json()) | {"id": 7, "start_frame": 2.0, "note": "checked"}
-    line = json.dumps(fields)
+    line = json.dumps(fields | {"split": "Test ", "kind": ""})
     path.write_bytes(f"\ufeff{line}\r\n\r\n  \r\n{line}".encode())
     assert read_records(path) == [clean, clean]
 
