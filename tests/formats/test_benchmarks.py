@@ -41,7 +41,7 @@ def test_one_pass_lists_every_bad_vidstg_sentence(tmp_path):
     assert (len(items), len(bad)) == (7, 5)
     assert "test_annotations.json, entry 1 (vid 77): temporal_gt" in bad[0].reason
     assert bad[0].fields["sentence"] == "a cat sits."
-    assert "88.json is not valid JSON" in bad[-1].reason
+    assert "88.json is not a VidOR box file" in bad[-1].reason
     assert {item.fields["split"] for item in bad} == {"test"}
     assert len({item.fields["id"] for item in bad}) == 5
 

@@ -157,7 +157,12 @@ def test_label_studio_keeps_every_frame_of_a_variable_rate_video(tmp_path, expor
 
 
 def test_mot_gaps_ignored_rows_and_sentences(tmp_path, load):
-    rows = ["2,7,5,6,10,20,1,1,1", "1,7,4,6,10,20,1,1,1", "3,7,0,0,1,1,0,1,1", "4.0,7,9,6,10,20"]
+    rows = [
+        "2,7,5,6,10,20,1,1,1",
+        "1,7,4,6,10,20,1,1,1",
+        "3,7,0,0,1,1,0,1,1",
+        "4.0e+00,7,9,6,10,20",
+    ]
     save(tmp_path / "hall/gt/gt.txt", "\ufeff" + "\r\n\r\n".join(rows))
     save(tmp_path / "hall/sentences.json", {"7": "A cat sits."})
     (first, second), said = load(tmp_path / "hall/gt/gt.txt", "mot")

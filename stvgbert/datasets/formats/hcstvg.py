@@ -66,14 +66,14 @@ def read(source: Path, context: Context) -> Iterator[Record | BadLine]:
 
 
 def _split(path: Path) -> Split | None:
-    named = FILE_NAME.fullmatch(path.name)
+    named = FILE_NAME.fullmatch(path.name.lower())
     return SPLITS.get(named[1]) if named else None
 
 
 def _files(root: Path) -> list[Path]:
     files: dict[Split | None, Path] = {}
     for path in files_beneath(root):
-        if FILE_NAME.fullmatch(path.name) and files.setdefault(_split(path), path) != path:
+        if FILE_NAME.fullmatch(path.name.lower()) and files.setdefault(_split(path), path) != path:
             raise StvgbertError(
                 f"{files[_split(path)]} and {path} would be the same split. Keep one release of "
                 f"HC-STVG in {root}."

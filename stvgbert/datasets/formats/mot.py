@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import BeforeValidator
 
 from stvgbert.datasets.dataset import by_video
 from stvgbert.datasets.formats.context import (
@@ -44,7 +45,7 @@ INFO_KEYS = {
     "height": "imHeight",
 }
 MAX_COLUMNS = 10
-# A decimal comma leaves a cell that is no number, so it cannot shift the columns unnoticed.
+# The comma comes last, so that a decimal comma is refused and never shifts the columns.
 SEPARATORS = (";", "\t", ",")
 
 Rows = dict[int, tuple[float, float, float, float]]
@@ -52,8 +53,9 @@ Rows = dict[int, tuple[float, float, float, float]]
 
 
 class Row(Entry):
-    frame: Count
-    track: Index
+    # Through float, since NumPy saves whole numbers as 1.0e+00.
+    frame: Annotated[Count, BeforeValidator(float)]
+    track: Annotated[Index, BeforeValidator(float)]
     left: Coordinate
     top: Coordinate
     width: Coordinate
@@ -70,13 +72,18 @@ class Info(Entry):
 
 
 def read(source: Path, context: Context) -> Iterator[Record]:
-    files = [p for p in files_beneath(source) if p.name == TRUTH] if source.is_dir() else [source]
+    files = (
+        [p for p in files_beneath(source) if p.name.lower() == TRUTH]
+        if source.is_dir()
+        else [source]
+    )
     if not files:
         raise StvgbertError(f"{source} holds no {TRUTH}. Name a sequence's folder or its file.")
     for path in files:
         folder = path.absolute().parent
         folder = folder.parent if folder.name == "gt" else folder
-        info = _info(folder / INFO, folder.name if path.name == TRUTH else path.stem, context)
+        name = folder.name if path.name.lower() == TRUTH else path.stem
+        info = _info(folder / INFO, name, context)
         tracks, sentences = _tracks(path, context), _sentences(folder / SENTENCES, context)
         for_added = of_their_video(sentences.values())
         for track in dict.fromkeys([*sentences, *tracks]):
@@ -89,8 +96,8 @@ def read(source: Path, context: Context) -> Iterator[Record]:
 
 def _info(path: Path, name: str, context: Context) -> Info:
     lines = context.read_text(path).splitlines() if path.is_file() else []
-    pairs = (line.partition("=") for line in lines)
-    stated = {key.strip().lower(): value.strip() for key, _, value in pairs}
+    pairs = (re.sub(r"\s[;#].*", "", line).partition("=") for line in lines)
+    stated = {key.strip().lower(): value.strip(' "') for key, _, value in pairs}
     facts = {fact: stated.get(key.lower()) or None for fact, key in INFO_KEYS.items()}
     return Info.parse({"video": stated.get("name") or name, **facts}, path)
 

@@ -1,87 +1,81 @@
-"""VidOR's box files, one per video, which hold the tubes of VidSTG's sentences."""
+"""VidOR's box files, one per video, which hold the tubes of VidSTG's sentences.
 
-import gc
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from operator import itemgetter
+They come to gigabytes, so msgspec reads them: it skips unused keys and builds no dictionaries.
+"""
+
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
-from stvgbert.datasets.formats.context import Context, malformed
+from stvgbert.datasets.formats.context import Context
+from stvgbert.errors import StvgbertError
 from stvgbert.tube import Boxes, Span, Tube
 
-SIDES = ("xmin", "ymin", "xmax", "ymax")
 OUT_OF_VIEW = (np.nan,) * 4
 
 
-@dataclass(frozen=True)
-class BoxFile:
-    video_path: str
-    tubes: list[Boxes | None]
-    """For each object and span that was wanted; None unless every frame has a box."""
+class Box(msgspec.Struct, gc=False):
+    xmin: float
+    ymin: float
+    xmax: float
+    ymax: float
 
 
-def read_box_file(path: Path, wanted: Sequence[tuple[int, Span]], context: Context) -> BoxFile:
-    """The boxes of each wanted (`tid`, span). They are too many to check with a model each."""
-    with _collector_paused():
-        return _extract(context.read_json(path), wanted, path)
+class Sighting(msgspec.Struct, gc=False):
+    tid: int
+    bbox: Box
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """JSON holds no cycles, and looking for them among its objects triples the time to parse."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
+class BoxFile(msgspec.Struct):
+    trajectories: list[tuple[Sighting, ...]]
+    """The objects in view on each frame."""
+    video_path: str = ""
 
-
-def _extract(content: Any, wanted: Sequence[tuple[int, Span]], path: Path) -> BoxFile:
-    try:
-        trajectories = content["trajectories"]
-        needed = {tid: np.zeros(len(trajectories), bool) for tid, _ in wanted}
+    def tubes(self, wanted: Sequence[tuple[int, Span]]) -> list[Boxes | None]:
+        """The boxes of each (`tid`, span); None unless the object has one on every frame."""
+        needed = {tid: np.zeros(len(self.trajectories), bool) for tid, _ in wanted}
         for tid, span in wanted:
             needed[tid][slice(*span)] = True
-        tracks = {tid: _track(trajectories, tid, mask) for tid, mask in needed.items()}
-    except (KeyError, TypeError, ValueError):
-        fault = f"`trajectories` must list each frame's `tid` and `bbox` ({', '.join(SIDES)})"
-        raise malformed(path, fault) from None
-    tubes = []
-    for tid, (start, end) in wanted:
-        boxes = tracks[tid][start:end]
-        whole = len(boxes) == end - start and np.isfinite(boxes).all()
-        tubes.append(boxes.copy() if whole else None)
-    return BoxFile(str(content.get("video_path") or ""), tubes)
+        tracks = {tid: self._track(tid, np.flatnonzero(m).tolist()) for tid, m in needed.items()}
+        tubes = []
+        for tid, (start, end) in wanted:
+            boxes = tracks[tid][start:end]
+            whole = len(boxes) == end - start and np.isfinite(boxes).all()
+            tubes.append(boxes.copy() if whole else None)
+        return tubes
+
+    def _track(self, tid: int, frames: list[int]) -> Boxes:
+        """(all frames, 4), NaN where the object is out of view and outside `frames`."""
+        sides: list[float] = []
+        for frame in frames:
+            for seen in self.trajectories[frame]:
+                if seen.tid == tid:
+                    sides += msgspec.structs.astuple(seen.bbox)
+                    break
+            else:
+                sides += OUT_OF_VIEW
+        track = np.full((len(self.trajectories), 4), np.nan)
+        track[frames] = np.fromiter(sides, float, len(sides)).reshape(-1, 4)
+        return track
 
 
-def _track(trajectories: Any, tid: int, needed: NDArray[np.bool_]) -> Boxes:
-    """(frames, 4), NaN where the object is out of view or the frame is not needed."""
-    sides: list[float] = []
-    sides_of = itemgetter(*SIDES)
-    for frame in np.flatnonzero(needed).tolist():
-        for seen in trajectories[frame]:
-            if seen["tid"] == tid:
-                sides += sides_of(seen["bbox"])
-                break
-        else:
-            sides += OUT_OF_VIEW
-    track = np.full((len(needed), 4), np.nan)
-    track[needed] = np.fromiter(sides, float, len(sides)).reshape(-1, 4)
-    return track
+def read_box_file(path: Path, context: Context) -> BoxFile:
+    try:
+        return msgspec.json.decode(context.read_bytes(path), type=BoxFile, strict=False)
+    except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError) as error:
+        raise StvgbertError(
+            f"{path} is not a VidOR box file ({error}). Download it again."
+        ) from None
 
 
 def trajectories_of(tubes: dict[int, Tube], frame_count: int) -> list[list[dict[str, Any]]]:
     """The `trajectories` of a box file that holds `tubes` by `tid`."""
     length = max([frame_count, *(tube.end_frame for tube in tubes.values())])
-    frames: list[list[dict[str, Any]]] = [[] for _ in range(length)]
+    frames: list[list[Sighting]] = [[] for _ in range(length)]
     for tid, tube in tubes.items():
         for frame, box in enumerate(tube.boxes.tolist(), tube.start_frame):
-            frames[frame].append({"tid": tid, "bbox": dict(zip(SIDES, box, strict=True))})
-    return frames
+            frames[frame].append(Sighting(tid, Box(*box)))
+    return msgspec.to_builtins(frames)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, cast
 
 import orjson
+from pydantic import Field
 
 from stvgbert.console import progress
 from stvgbert.datasets.dataset import by_video
@@ -22,7 +23,7 @@ from stvgbert.datasets.formats.context import (
 from stvgbert.datasets.formats.exporting import file_name, new_folder, require_facts, tube_of
 from stvgbert.datasets.formats.videos import FACTS, files_beneath
 from stvgbert.datasets.formats.vidor import read_box_file, trajectories_of
-from stvgbert.datasets.records import BadLine, Kind, Record, Split
+from stvgbert.datasets.records import MAX_FRAME, BadLine, Kind, Record, Split
 from stvgbert.errors import StvgbertError
 from stvgbert.tube import Span
 
@@ -33,7 +34,7 @@ VIDOR_FOLDERS = {"train": "training", "val": "training", "test": "validation"}
 
 class Frames(Entry):
     begin_fid: Index
-    end_fid: Index
+    end_fid: Index = Field(lt=MAX_FRAME)
 
 
 class Sentence(Entry):
@@ -68,7 +69,8 @@ class Unjoined:
 def read(source: Path, context: Context) -> Iterator[Record | BadLine]:
     """Records come video by video, so that each box file is parsed once and then let go."""
     beneath = list(files_beneath(source if source.is_dir() else source.parent))
-    files = [p for p in beneath if FILE_NAME.fullmatch(p.name)] if source.is_dir() else [source]
+    named = [path for path in beneath if FILE_NAME.fullmatch(path.name.lower())]
+    files = named if source.is_dir() else [source]
     _check_files(source, files)
     waiting: dict[str, list[Unjoined]] = {}
     for path in files:
@@ -96,12 +98,14 @@ def _check_files(source: Path, files: list[Path]) -> None:
         )
     first: dict[str, Path] = {}
     for path in files:
-        if first.setdefault(path.name, path) != path:
-            raise StvgbertError(f"{first[path.name]} and {path} hold the same split. Keep one.")
+        if first.setdefault(path.name.lower(), path) != path:
+            raise StvgbertError(
+                f"{first[path.name.lower()]} and {path} hold the same split. Keep one."
+            )
 
 
 def _sentences(path: Path, context: Context) -> Iterator[Unjoined | BadLine]:
-    named = FILE_NAME.fullmatch(path.name)
+    named = FILE_NAME.fullmatch(path.name.lower())
     split = cast(Split, named[1]) if named else None
     entries = context.read_json(path)
     if not isinstance(entries, list):
@@ -131,11 +135,12 @@ def _sentences(path: Path, context: Context) -> Iterator[Unjoined | BadLine]:
                     end_frame=span[1],
                     split=split,
                     kind=kind,
+                    segment=segment,
                     group=relation.vid,
                     source="vidstg",
                     **{fact: getattr(relation, fact) for fact in FACTS},
                 )
-                yield Unjoined(number, record.replace(segment=segment), target, span)
+                yield Unjoined(number, record, target, span)
 
 
 def _readable_sentences(entry: Any) -> list[dict[str, Any]]:
@@ -153,13 +158,13 @@ def _joined(sentences: list[Unjoined], path: Path | None, context: Context) -> l
         for sentence in sentences:
             context.note("Sentences kept as spans only, with no VidOR box file", sentence.record.id)
         return [sentence.record for sentence in sentences]
-    wanted = [(sentence.target, sentence.span) for sentence in sentences]
-    box_file = read_box_file(path, wanted, context)
+    box_file = read_box_file(path, context)
+    tubes = box_file.tubes([(sentence.target, sentence.span) for sentence in sentences])
     video = sentences[0].record.video
     if not context.videos.find(video):
         video = box_file.video_path or video
     records = []
-    for sentence, boxes in zip(sentences, box_file.tubes, strict=True):
+    for sentence, boxes in zip(sentences, tubes, strict=True):
         if boxes is None:
             context.note("Sentences kept as spans only, with boxes missing", sentence.record.id)
         records.append(sentence.record.replace(video=video, boxes=boxes))
