@@ -61,4 +61,10 @@ class ProposalSettings(Settings):
     @staticmethod
     def for_demo() -> dict[str, Any]:
         """What replaces the defaults on the demo: a fixed camera, and large drawn people."""
-        return {"detector": BACKGROUND, "reid": HISTOGRAM, "picture_side": 224}
+        features = {"stages": 2, "grid": (4, 3)}
+        return {
+            "detector": BACKGROUND,
+            "reid": HISTOGRAM,
+            "picture_side": 160,
+            "features": features,
+        }

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 from stvgbert.language.vocabulary import COLOURS
 from stvgbert.proposals.kalman import centre_and_size
@@ -28,29 +28,38 @@ class TubeInputs(NamedTuple):
     """(P, T)"""
 
 
-def describe(track: Track, video: Proposals) -> tuple[Tensor, Tensor]:
-    """A track's box features (T, C), and its geometry and colours (T, GEOMETRY + COLOUR_SHARES)."""
+class Described(NamedTuple):
+    """One tube of T boxes."""
+
+    features: NDArray[np.float16]
+    """(T, C)"""
+    geometry: NDArray[np.float64]
+    """(T, GEOMETRY)"""
+    colours: NDArray[np.float32]
+    """(T, 2, 11)"""
+
+
+def describe(track: Track, video: Proposals) -> Described:
     rows = video.rows(track.detections)
     centres, sizes = np.hsplit(centre_and_size(track.boxes), 2)
     usual_size = np.median(sizes, axis=0)
     elapsed = track.seconds - track.seconds[0]
     speed = np.gradient(centres, axis=0) if len(track) > 1 else np.zeros((1, 2))
     step = np.gradient(elapsed)[:, None].clip(1e-3) if len(track) > 1 else 1
-    facts = [
+    geometry = [
         2 * track.boxes / [video.width, video.height, video.width, video.height] - 1,
         np.log(sizes[:, :1] / sizes[:, 1:]),
         2 * np.log(sizes / usual_size),
         np.tanh(speed / step / usual_size[1]),
         2 * elapsed[:, None] / max(elapsed[-1], 1e-3) - 1,
-        2 * rows["colours"].reshape(len(track), -1),
     ]
-    features = torch.from_numpy(rows["features"].copy())
-    return features, torch.from_numpy(np.hstack(facts)).float()
+    return Described(rows["features"], np.hstack(geometry), rows["colours"].astype(np.float32))
 
 
-def stack(tubes: Sequence[tuple[Tensor, Tensor]]) -> TubeInputs:
-    """Batch what `describe` gave."""
-    features, facts = zip(*tubes, strict=True)
-    lengths = torch.tensor([len(boxes) for boxes in facts])
-    real = torch.arange(int(lengths.max())) < lengths[:, None]
-    return TubeInputs(torch.cat(features), pad_sequence(list(facts), batch_first=True), real)
+def stack(tubes: Sequence[Described]) -> TubeInputs:
+    features, geometry, colours = (np.concatenate(parts) for parts in zip(*tubes, strict=True))
+    lengths = np.array([len(tube.features) for tube in tubes])
+    real = np.arange(lengths.max()) < lengths[:, None]
+    facts = np.zeros((*real.shape, GEOMETRY + COLOUR_SHARES), np.float32)
+    facts[real] = np.hstack([geometry, 2 * colours.reshape(len(colours), -1)])
+    return TubeInputs(*map(torch.from_numpy, (features, facts, real)))

@@ -19,7 +19,7 @@ from stvgbert.proposals.recall import is_positive
 from stvgbert.proposals.store import Proposals
 from stvgbert.proposals.track import Track
 from stvgbert.store import VideoStore
-from stvgbert.systems.tube_matcher.inputs import describe, stack
+from stvgbert.systems.tube_matcher.inputs import Described, describe, stack
 from stvgbert.systems.tube_matcher.loss import UNSTATED
 from stvgbert.systems.tube_matcher.network import GENDERS
 from stvgbert.systems.tube_matcher.settings import FitSettings
@@ -88,7 +88,7 @@ def _label(record: Record, video: Proposals) -> Labelled:
 @dataclass(frozen=True)
 class Example:
     labelled: Labelled
-    tubes: list[tuple[Tensor, Tensor]]
+    tubes: list[Described]
     """The positive one first."""
     reach: Tensor
     """(T, 2): the regression target of the positive tube; negative outside the true span."""

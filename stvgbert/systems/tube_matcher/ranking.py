@@ -64,9 +64,9 @@ class Ranker:
         windows = _windows(proposals, network.config.model.max_boxes)
         while batch := list(islice(windows, WINDOWS_AT_ONCE)):
             tracks = [proposals[number].track[window] for number, window in batch]
-            colours = [video.rows(t.detections)["colours"].mean(0, dtype=float) for t in tracks]
-            stacked = stack([describe(track, video) for track in tracks])
-            tubes = TubeInputs(*(part.to(device) for part in stacked))
+            described = [describe(track, video) for track in tracks]
+            colours = [tube.colours.mean(0) for tube in described]
+            tubes = TubeInputs(*(part.to(device) for part in stack(described)))
             boxes = network.look(tubes)
             for (words, said), verdicts in zip(texts, best, strict=True):
                 outputs = network.compare(
