@@ -1,5 +1,6 @@
 """The report: gathering what the stages left, and never showing stale results as current."""
 
+from collections.abc import Iterator
 from math import isclose
 from pathlib import Path
 from typing import Any
@@ -41,9 +42,9 @@ def metrics_markdown(project: Project) -> str:
 
 
 def ablation_markdown(project: Project) -> str:
-    report = Findings(project).report
-    shown = [*map(as_markdown, tables.ablation_tables(report)), *report.notes]
-    return "\n\n".join(shown if report.ablations else [*shown, "There are no ablation results."])
+    findings = Findings(project)
+    shown = [*map(as_markdown, tables.ablation_tables(findings.report)), *findings.ablation_notes]
+    return "\n\n".join(shown) or "There are no ablation results. Run `stvgbert flow ablation`."
 
 
 class Findings:
@@ -53,6 +54,7 @@ class Findings:
         self.project, recorded = project, Recorded.now(project)
         self.report = report = Report(synthetic=recorded.synthetic)
         self.cases: dict[str, dict[str, list[Case]]] = {}
+        self.ablation_notes: list[str] = []
         self.dataset = project.dataset() if (project.dataset_folder / RECORDS).exists() else None
         report.checks = _read_if_made(project.checked / CHECKS)
         if self.dataset:
@@ -65,12 +67,7 @@ class Findings:
             )
         elif not report.checks:
             raise StvgbertError(f"{project.root} has no results to report. Run `dvc repro` first.")
-        for system in project.params.systems:
-            if system not in report.systems:
-                why = "has not been scored"
-                if system in recorded.systems:
-                    why = "is left out, as its metrics match no predictions for the current data"
-                report.notes.append(f"{system} {why}. Run `dvc repro`.")
+        report.notes += [*self._gaps(recorded), *self.ablation_notes]
         if "tube-matcher" in report.systems:
             report.proposals = _read_if_made(project.metrics("proposals"))
         if against is not None:
@@ -82,6 +79,16 @@ class Findings:
         with atomic(self.project.root / PAGE) as scratch:
             scratch.write_text(page(self.report, self.cases, self.dataset), encoding="utf-8")
         return self.project.root / PAGE
+
+    def _gaps(self, recorded: Recorded) -> Iterator[str]:
+        if self.report.checks and not (self.project.checked / RECORDS).exists():
+            yield "The data failed its last validation, so any results are those of earlier data."
+        for system in self.project.params.systems:
+            if system not in self.report.systems:
+                why = "has not been scored"
+                if system in recorded.systems:
+                    why = "is left out, as its metrics match no predictions for the current data"
+                yield f"{system} {why}. Run `dvc repro`."
 
     def _add_measured(self, dataset: Dataset, recorded: Recorded) -> None:
         report = self.report
@@ -132,7 +139,7 @@ class Findings:
             summary = ablations.summarise(system, truth, runs)
             report.ablations[system] = summary | {"published": quoted}
         if lacking := ", ".join(str(seed) for seed in files if seed not in runs):
-            report.notes.append(
+            self.ablation_notes.append(
                 f"The ablation of {system} has no results for the current data and parameters at "
                 f"seed {lacking}. Run `stvgbert flow ablation`."
             )

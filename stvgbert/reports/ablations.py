@@ -43,7 +43,7 @@ RowScores = dict[str, list[SentenceScore]]
 def summarise(
     system: str, truth: Sequence[Record], runs: Mapping[int, RowScores]
 ) -> dict[str, Any]:
-    """Each row's estimate, with its mean for each seed and its paired difference from the full model.
+    """Each row's estimate, its mean for each seed, and its paired difference from the full model.
 
     A sentence's scores are averaged over the seeds before videos are drawn.
     """

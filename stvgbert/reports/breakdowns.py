@@ -20,7 +20,7 @@ def breakdowns(truth: Sequence[Record], values: Values) -> dict[str, dict[str, E
     groupings = {
         "sentence_kind": {kind: kinds == kind for kind in KINDS},
         "tube_length": _thirds([_seconds(record) for record in truth], " s"),
-        "box_size": _thirds([_percent_of_picture(record) for record in truth], "%"),
+        "box_size": _thirds([_percent_of_picture(record) for record in truth], "% of the picture"),
     }
     return {
         name: {label: estimate(truth, values, mask) for label, mask in groups.items() if mask.any()}
@@ -66,4 +66,4 @@ def _thirds(amounts: Sequence[float], unit: str) -> Groups:
     groups = {f"under {cuts[0]:g}{unit}": array < cuts[0]}
     for low, high in pairwise(cuts):
         groups[f"{low:g} to {high:g}{unit}"] = (low <= array) & (array < high)
-    return groups | {f"{cuts[-1]:g}{unit} or more": array >= cuts[-1]}
+    return groups | {f"at least {cuts[-1]:g}{unit}": array >= cuts[-1]}

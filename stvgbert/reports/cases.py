@@ -50,7 +50,7 @@ def best_and_worst(cases: Sequence[Case]) -> dict[str, list[Case]]:
 
 
 def pictures(case: Case, dataset: Dataset) -> dict[int, bytes]:
-    """JPEGs by frame, with both boxes drawn. None if the video that was scored is gone."""
+    """JPEGs by frame, with both boxes drawn. Empty if the video that was scored is gone."""
     path = dataset.root / case.truth.video
     if not path.is_file() or file_digest(path) != dataset.videos[case.truth.video].digest:
         return {}

@@ -1,0 +1,97 @@
+from pathlib import Path
+
+import pytest
+from dvc.repo import Repo
+
+from stvgbert.errors import StvgbertError
+from stvgbert.files import write_json
+from stvgbert.pipeline import ablation
+from tests.reports.projects import labels, make_project
+
+BOTH = {"systems": ["stvgbert", "tube-matcher"]}
+
+
+@pytest.fixture
+def trained(monkeypatch):
+    """The parameters that each model would be trained with, by its name."""
+    calls = {}
+    monkeypatch.setattr(ablation.train, "run", lambda p, _, name: calls.update({name: p.params}))
+    return calls
+
+
+def run_all(project, system, seed):
+    write_json(project.model(system) / "config.json", "main")
+    for variant in ablation.VARIANTS[system]:
+        ablation.run(project, system, variant, seed)
+
+
+def test_the_main_model_is_never_trained_again(tmp_path, trained):
+    project = make_project(tmp_path, labels(), {"stvgbert.train.seed": 7})
+    run_all(project, "stvgbert", "0")
+    models = [(p.stvgbert.model.branches, p.stvgbert.model.fusion) for p in trained.values()]
+    assert models == [("spatial", "stcd"), ("temporal", "stcd"), ("both", "simple")]
+    assert "main" in (project.model("ablation/stvgbert-full-0") / "config.json").read_text()
+    run_all(project, "stvgbert", "2")
+    assert [p.stvgbert.train.seed for p in trained.values()] == [7] * 3 + [9] * 4
+
+
+def test_main_settings_that_are_a_variant_stand_for_that_variant(tmp_path, trained):
+    project = make_project(tmp_path, labels(), {"tube-matcher.gender_loss": False})
+    run_all(project, "tube-matcher", "0")
+    switches = {
+        name.removeprefix("ablation/tube-matcher-"): (
+            m.focal_loss,
+            m.freeze_language,
+            m.gender_loss,
+        )
+        for name, params in trained.items()
+        for m in [params.tube_matcher]
+    }
+    assert switches == {"baseline-0": (0, 0, 0), "fo-0": (1, 0, 0), "full-0": (1, 1, 1)}
+    assert project.model("ablation/tube-matcher-fo-fi-0").is_dir()
+
+
+@pytest.mark.parametrize("system", ablation.VARIANTS)
+def test_a_fine_tuned_system_is_refused_before_any_training(tmp_path, trained, system):
+    project = make_project(tmp_path, labels(), BOTH | {f"{system}.train.init_from": "old"})
+    with pytest.raises(StvgbertError, match=f"{system}.train.init_from"):
+        ablation.targets(project)
+    with pytest.raises(StvgbertError, match=f"{system}.train.init_from"):
+        ablation.run(project, system, "full", "1")
+    assert not trained
+
+
+def test_only_the_chosen_systems_are_ablated(tmp_path):
+    project = make_project(tmp_path, labels(), {"systems": ["zero-shot", "tube-matcher"]})
+    assert len(ablation.targets(project)) == 5
+    assert all("tube-matcher@" in address for address in ablation.targets(project))
+    with pytest.raises(StvgbertError, match="Add one to `systems`"):
+        ablation.targets(make_project(tmp_path, labels(), {"systems": ["zero-shot"]}))
+
+
+@pytest.mark.parametrize("seeds", [[], [1, 1], [-1], 3])
+def test_bad_seeds_are_refused(tmp_path, seeds):
+    with pytest.raises(StvgbertError, match="ablation"):
+        make_project(tmp_path, labels(), {"ablation.seeds": seeds})
+
+
+def test_the_targets_are_dvcs_stages_and_adding_a_seed_changes_none(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def stages():
+        with Repo(str(tmp_path), uninitialized=True) as repo:
+            return {
+                stage.addressing: (stage.cmd, [dep.dumpd() for dep in stage.deps], stage.outs)
+                for stage in repo.stage.load_all("ablations/dvc.yaml")
+            }
+
+    make_project(tmp_path, labels(), BOTH)
+    before = stages()
+    project = make_project(tmp_path, labels(), BOTH | {"ablation.seeds": [0, 3]})
+    after = stages()
+    assert sorted(after) == sorted(ablation.targets(project))
+    assert all(after[name][:2] == stage[:2] for name, stage in before.items())
+    assert not any("seeds" in str(deps) for _, deps, _ in after.values())
+    made = {Path(out.fs_path) for _, _, outs in after.values() for out in outs}
+    for system, variants in ablation.VARIANTS.items():
+        assert {project.model(ablation.model_name(system, v, "3")) for v in variants} <= made
