@@ -11,6 +11,7 @@ stages:
       - stvgbert/datasets/formats
       - stvgbert/datasets/inspection.py
       - stvgbert/datasets/measurements.py
+      - stvgbert/datasets/recordings.py
       - stvgbert/datasets/records.py
       - stvgbert/datasets/validation.py
       - stvgbert/pipeline/validate.py
@@ -27,6 +28,7 @@ stages:
     deps:
       - artifacts/checked
       - stvgbert/datasets/recordings.py
+      - stvgbert/datasets/split_file.py
       - stvgbert/datasets/splits.py
       - stvgbert/pipeline/split.py
     params:

@@ -38,6 +38,7 @@ stages:
       - artifacts/frames
       - stvgbert/nn/backbone.py
       - stvgbert/pipeline/features.py
+      - stvgbert/systems/one_stage/encoder.py
       - stvgbert/systems/one_stage/features.py
       - stvgbert/systems/one_stage/starting.py
     params:

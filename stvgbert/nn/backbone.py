@@ -1,6 +1,7 @@
 """The ResNet image encoder, with its batch norm frozen into the convolutions."""
 
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
 from typing import Any, Self
 
 import torch
@@ -15,7 +16,6 @@ from stvgbert.nn.device import pick_dtype
 from stvgbert.nn.hub import WEIGHTS, model_folder
 from stvgbert.nn.saving import reading_model
 
-STRIDE = 32
 IMAGENET_MEAN = (123.675, 116.28, 103.53)
 IMAGENET_STD = (58.395, 57.12, 57.375)
 
@@ -57,7 +57,9 @@ class Backbone(nn.Module):
         self.stem = nn.Sequential(resnet.conv1, resnet.bn1, resnet.act1, resnet.maxpool)
         layers = [resnet.layer1, resnet.layer2, resnet.layer3, resnet.layer4][:stages]
         self.blocks = nn.ModuleList(block for layer in layers for block in layer)
-        self.channels: int = resnet.feature_info[stages]["num_chs"]
+        self.stage_ends = set(accumulate(len(layer) for layer in layers))
+        self.stage_channels: list[int] = [info["num_chs"] for info in resnet.feature_info[1:]]
+        self.channels = self.stage_channels[stages - 1]
         self.stride: int = resnet.feature_info[stages]["reduction"]
         self.activation_checkpointing = False
         for parent in list(self.modules()):
@@ -70,13 +72,19 @@ class Backbone(nn.Module):
 
     def forward(self, pictures: Tensor) -> Tensor:
         """uint8 RGB (N, height, width, 3) -> (N, H, W, C)."""
+        *_, last = self.stage_maps(pictures)
+        return last.permute(0, 2, 3, 1)
+
+    def stage_maps(self, pictures: Tensor) -> Iterator[Tensor]:
+        """Each stage's output in turn, as (N, C, H, W)."""
         mean, std = torch.tensor([IMAGENET_MEAN, IMAGENET_STD], device=pictures.device)
         # Pictures come with channels last in memory, which is the fast layout.
         maps = ((pictures - mean) / std).to(next(self.parameters()).dtype).permute(0, 3, 1, 2)
         recompute = self.activation_checkpointing and torch.is_grad_enabled()
-        for block in (self.stem, *self.blocks):
+        for depth, block in enumerate((self.stem, *self.blocks)):
             maps = checkpoint(block, maps, use_reentrant=False) if recompute else block(maps)
-        return maps.permute(0, 2, 3, 1)
+            if depth in self.stage_ends:
+                yield maps
 
     def for_inference(self, device: torch.device) -> Self:
         """Merge the norms and take the device's fastest format. It cannot be saved afterwards."""

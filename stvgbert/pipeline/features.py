@@ -21,6 +21,7 @@ def job(project: Project) -> StoreJob:
     made_by = {
         "frames": packed.store.tag,
         "architecture": encoder.architecture,
+        "stages": encoder.stages,
         "weights": weights and file_digest(model_folder(weights) / WEIGHTS),
     }
     store = VideoStore(project.artifacts / "features", ".npy", FORMAT_VERSION, made_by)

@@ -8,12 +8,12 @@ import torch
 
 from stvgbert.datasets.dataset import VideoFacts
 from stvgbert.datasets.records import Record
-from stvgbert.nn.backbone import STRIDE
 from stvgbert.nn.tokens import SentenceTokenizer
 from stvgbert.store import VideoStore
 from stvgbert.systems.grounder import Query
 from stvgbert.systems.one_stage.augment import augment
 from stvgbert.systems.one_stage.branches import UPSAMPLING
+from stvgbert.systems.one_stage.encoder import STRIDE
 from stvgbert.systems.one_stage.features import StoredFeatures
 from stvgbert.systems.one_stage.settings import FitSettings, SavedConfig
 from stvgbert.systems.one_stage.targets import boxes_to_cells

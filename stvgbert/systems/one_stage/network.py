@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 
 from stvgbert.errors import StvgbertError
-from stvgbert.nn.backbone import Backbone
 from stvgbert.nn.configs import BackboneConfig
 from stvgbert.nn.saving import CONFIG, read_config, read_weights, write_config, write_weights
 from stvgbert.systems.one_stage.branches import SpatialBranch, TemporalBranch
+from stvgbert.systems.one_stage.encoder import ImageEncoder
 from stvgbert.systems.one_stage.settings import SYSTEM, SavedConfig
 from stvgbert.systems.one_stage.st_vilbert import StVilbert
 
@@ -27,7 +27,7 @@ class Outputs(NamedTuple):
 
 
 class Stvgbert(nn.Module):
-    def __init__(self, config: SavedConfig, backbone: Backbone) -> None:
+    def __init__(self, config: SavedConfig, backbone: ImageEncoder) -> None:
         super().__init__()
         model = config.model
         self.config = config
@@ -49,16 +49,17 @@ class Stvgbert(nn.Module):
         features (F, H, W, C); `real` (B, T) says where they belong. The spatial branch runs on the
         M frames marked in `boxed` (B, T), and gives sizes at their `cells` (M, 2).
         """
-        features = self.backbone(clips) if clips.dtype == torch.uint8 else clips.float()
-        padded = features.new_zeros(*real.shape, *features.shape[1:])
-        padded[real] = features
+        features = self.features(clips)
         text = self.fusion.read(ids, words)
-        visual, sentence = self.fusion(self.fusion.embedding(padded), real, text, words)
+        visual, sentence = self.fusion(self.fusion.embedding(features, real), real, text, words)
         boundaries = self.temporal(visual, real, sentence) if self.temporal else None
         if self.spatial is None:
             return Outputs(boundaries, None, None)
         heatmaps, _, sizes = self.spatial(visual[boxed].unflatten(1, features.shape[1:3]), cells)
         return Outputs(boundaries, heatmaps, sizes)
+
+    def features(self, clips: Tensor) -> Tensor:
+        return self.backbone(clips) if clips.dtype == torch.uint8 else clips.float()
 
     def save(self, folder: Path) -> None:
         write_config(folder, SYSTEM, self.config)
@@ -71,6 +72,7 @@ class Stvgbert(nn.Module):
             raise StvgbertError(f"{folder} holds a {system} model. Name a saved {SYSTEM} model.")
         config = SavedConfig.parse(values, folder / CONFIG)
         with torch.device("meta"):  # Skips drawing weights that are about to be replaced.
-            network = cls(config, Backbone(BackboneConfig(architecture=config.architecture)))
+            resnet = BackboneConfig(architecture=config.architecture)
+            network = cls(config, ImageEncoder(resnet, config.stages, pretrained=False))
         read_weights(folder, network)
         return network

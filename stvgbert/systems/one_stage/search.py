@@ -95,9 +95,10 @@ class Search:
 
     def _read_clip(self, clip: Tensor, askers: list[int], offset: int) -> None:
         network = self.network
-        embedded = network.fusion.embedding(clip[None].to(self.text))
+        whole = torch.ones(1, len(clip), dtype=torch.bool, device=self.device)
+        embedded = network.fusion.embedding(clip.to(self.text), whole)
         for rows in torch.tensor(askers).split(SENTENCES_PER_PASS):
-            real = torch.ones(len(rows), len(clip), dtype=torch.bool, device=self.device)
+            real = whole.expand(len(rows), -1)
             clips = embedded.expand(len(rows), -1, -1, -1)
             visual, sentence = network.fusion(clips, real, self.text[rows], self.words[rows])
             answers = [self.answers[row] for row in rows.tolist()]

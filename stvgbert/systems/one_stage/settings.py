@@ -13,6 +13,8 @@ SYSTEM = "stvgbert"
 
 
 class EncoderSettings(BackboneConfig):
+    stages: tuple[Literal[1, 2, 3, 4], ...] = Field((1, 3), min_length=1)
+    """The ResNet stages whose outputs are joined into the image features."""
     end_to_end: bool = False
     """Train the ResNet too, from frames. Otherwise it is frozen and its features are stored."""
 
@@ -60,6 +62,8 @@ class FitSettings(TrainSettings):
     """The four are equation 1's lambdas."""
     augment: bool = True
     """Crop, flip and relight the clips, when training from frames."""
+    standardise_features: bool = True
+    """Scale each image feature by its mean and spread over some training clips."""
     freeze_word_embeddings: bool = True
     vilbert_checkpoint: str | None = None
 
@@ -70,6 +74,7 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
         "encoder": {
             "architecture": "resnet101",
             "weights": "timm/resnet101.tv_in1k",
+            "stages": (4,),
             "end_to_end": True,
         },
         "model": {
@@ -95,6 +100,7 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
             "warmup_share": 0,
             "box_frames": 20,
             "other_clip_share": 0,
+            "standardise_features": False,
             "freeze_word_embeddings": False,
         },
     },
@@ -123,6 +129,7 @@ class SavedConfig(Settings):
     """Everything needed to rebuild a network and feed it as in training."""
 
     architecture: str
+    stages: tuple[Literal[1, 2, 3, 4], ...]
     model: ModelSettings
     text: TextShape
     frames: FrameSettings

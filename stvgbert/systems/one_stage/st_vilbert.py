@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
 from stvgbert.nn.configs import TextShape
@@ -28,21 +29,36 @@ def decompose(visual: Tensor, attended: Tensor) -> Tensor:
 
 
 class VisualEmbedding(nn.Module):
+    mean: Tensor
+    scale: Tensor
+
     def __init__(self, channels: int, settings: ModelSettings) -> None:
         super().__init__()
         self.clip_frames = settings.clip_frames
+        self.register_buffer("mean", torch.zeros(channels))
+        self.register_buffer("scale", torch.ones(channels))
         self.feature = nn.Linear(channels, settings.width)
         self.position = nn.Linear(6, settings.width)
         self.norm = nn.LayerNorm(settings.width, NORM_EPS)
         self.dropout = nn.Dropout(settings.dropout)
 
-    def forward(self, features: Tensor) -> Tensor:
-        """(B, T, H, W, C) -> (B, T, HW, width)."""
-        _, frames, rows, columns, _ = features.shape
-        t, y, x = torch.meshgrid(*map(torch.arange, (frames, rows, columns)), indexing="ij")
+    def standardise(self, features: Tensor) -> None:
+        """From now on, centre and scale each channel as these examples (..., C) call for."""
+        spread, self.mean = torch.std_mean(features.flatten(0, -2), dim=0)
+        # The floor keeps a channel that is silent in these examples from deafening later.
+        self.scale = 1 / (spread + 0.1 * spread.mean() + 1e-6)
+
+    def forward(self, features: Tensor, real: Tensor) -> Tensor:
+        """The frames (F, H, W, C) that `real` (B, T) marks -> (B, T, HW, width)."""
+        _, rows, columns, _ = features.shape
+        weight = self.feature.weight * self.scale  # Cheaper than scaling every feature.
+        projected = functional.linear(features, weight, self.feature.bias - weight @ self.mean)
+        padded = projected.new_zeros(*real.shape, *projected.shape[1:])
+        padded[real] = projected
+        t, y, x = torch.meshgrid(*map(torch.arange, padded.shape[1:4]), indexing="ij")
         cell = (torch.full(t.shape, 1 / count) for count in (columns, rows, rows * columns))
         place = torch.stack([t / self.clip_frames, x / columns, y / rows, *cell], dim=3)
-        embedded = self.feature(features) + self.position(place.to(self.position.weight))
+        embedded = padded + self.position(place.to(self.position.weight))
         return self.dropout(self.norm(embedded)).flatten(2, 3)
 
 

@@ -5,23 +5,23 @@ from pathlib import Path
 import torch
 
 from stvgbert.console import say
-from stvgbert.nn.backbone import Backbone
 from stvgbert.nn.configs import TextShape
 from stvgbert.nn.hub import model_folder
 from stvgbert.nn.tokens import SentenceTokenizer
+from stvgbert.systems.one_stage.encoder import ImageEncoder
 from stvgbert.systems.one_stage.network import Stvgbert
 from stvgbert.systems.one_stage.settings import SavedConfig, StvgbertSettings
 from stvgbert.systems.one_stage.vilbert import load_vilbert
 from stvgbert.video.settings import FrameSettings
 
 
-def starting_backbone(settings: StvgbertSettings) -> Backbone:
+def starting_backbone(settings: StvgbertSettings) -> ImageEncoder:
     """The ResNet that training starts from, and so the one whose features are stored."""
     if settings.train.init_from:
         return Stvgbert.load(model_folder(settings.train.init_from)).backbone
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)  # Without pretrained weights, every stage must draw the same ones.
-        return Backbone(settings.encoder, pretrained=True)
+        return ImageEncoder(settings.encoder, settings.encoder.stages, pretrained=True)
 
 
 def starting_model(
@@ -36,6 +36,7 @@ def starting_model(
         return network, SentenceTokenizer.load(folder, network.config.model.max_tokens)
     config = SavedConfig(
         architecture=settings.encoder.architecture,
+        stages=settings.encoder.stages,
         model=model,
         text=TextShape.of(model.text_model, model.text_layers),
         frames=frames,

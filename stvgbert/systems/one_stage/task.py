@@ -22,6 +22,7 @@ from stvgbert.tube import Indices, Tube
 from stvgbert.video.packed import PackedFrames
 from stvgbert.video.settings import FrameSettings
 
+STANDARDISING_FRAMES = 64
 NETWORK_INPUTS = ("clips", "real", "ids", "words", "boxed", "cells")
 
 
@@ -42,6 +43,17 @@ class StvgbertTask:
         fusion.activation_checkpointing = self.settings.activation_checkpointing
         self.tokenizer.report_long([record.sentence for record in records])
         self.examples = Clips(records, videos, self.tokenizer, self.network.config, self.settings)
+        if self.settings.standardise_features and not self.settings.init_from:
+            self._standardise()
+
+    @torch.no_grad()
+    def _standardise(self) -> None:
+        rng = np.random.default_rng(self.settings.seed)
+        chosen = rng.choice(len(self.examples), STANDARDISING_FRAMES)
+        frames = [rng.choice(self.examples.draw(index, rng).frames) for index in chosen]
+        parts = torch.from_numpy(np.stack(frames)).split(16)
+        features = torch.cat([self.network.features(part) for part in parts])
+        self.network.fusion.embedding.standardise(features)
 
     def pretrained_parameters(self) -> Iterable[nn.Parameter]:
         return [*self.network.backbone.parameters(), *self.network.fusion.text.parameters()]

@@ -58,7 +58,7 @@ def load_vilbert(fusion: StVilbert, path: Path) -> Match:
         else:
             saved = torch.load(path, "cpu", weights_only=True)
             saved = saved.get("model_state_dict", saved)
-        ours = fusion.state_dict()
+        ours = dict(fusion.named_parameters())
         matched, unused = {}, []
         for name, value in saved.items():
             our_name = renamed(name, VILBERT_NAMES)
