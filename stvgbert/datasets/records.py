@@ -19,6 +19,7 @@ from stvgbert.settings import explain
 from stvgbert.tube import Boxes, Span, Tube
 
 ANNOTATIONS = "annotations.jsonl"
+HCSTVG_SECONDS = 20
 HCSTVG = "hcstvg"
 """The `source` whose `frame_count` is the annotators' own, on which one protocol depends."""
 MAX_RECORD_BYTES = 64 * 2**20
@@ -78,7 +79,7 @@ class Record(BaseModel):
     score: float | None = None
     start_seconds: float | None = None
     end_seconds: float | None = None
-    boxes: Annotated[Boxes, PlainValidator(_as_boxes)] | None = Field(None, repr=False)
+    boxes: Annotated[Boxes, PlainValidator(_as_boxes)] | None = Field(default=None, repr=False)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Record) and self.to_json() == other.to_json()

@@ -4,14 +4,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from stvgbert.datasets.records import HCSTVG, Record
+from stvgbert.datasets.records import HCSTVG, HCSTVG_SECONDS, Record
 from stvgbert.errors import StvgbertError
 from stvgbert.tube import Indices, Span
 
 PROTOCOLS = ("official", "tubedetr", "stcat")
 TUBEDETR_FPS = 5
 TUBEDETR_MAX_FRAMES = 200
-HCSTVG_SECONDS = 20
 
 
 def check_protocol(protocol: str) -> None:

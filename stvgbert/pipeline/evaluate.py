@@ -16,6 +16,7 @@ from stvgbert.files import atomic, read_json, write_json
 from stvgbert.pipeline.project import Project
 from stvgbert.systems.loading import load_grounder
 from stvgbert.systems.predict import predict
+from stvgbert.systems.resumable import resumable
 from stvgbert.training.settings import HISTORY
 
 TEST_PREDICTIONS = "test.jsonl"
@@ -27,8 +28,9 @@ def run(project: Project, system: str) -> None:
     truth = labelled_test(dataset)
     queries = [record for record in dataset.records if record.span is None]
     decoys = _with_other_sentences(truth, dataset.records)
-    grounder = load_grounder(project.model(system))
-    answers = predict(grounder, dataset.root, [*truth, *decoys, *queries])
+    model = project.model(system)
+    with resumable(load_grounder(model), model, project.scratch / "answers" / system) as grounder:
+        answers = predict(grounder, dataset.root, [*truth, *decoys, *queries])
     answered, misled = answers[: len(truth)], answers[len(truth) : len(truth) + len(decoys)]
     write_records(project.predictions(system) / TEST_PREDICTIONS, answered)
     write_records(project.predictions(system) / QUERY_PREDICTIONS, answers[len(truth + decoys) :])
@@ -43,7 +45,7 @@ def run(project: Project, system: str) -> None:
         for name, predictions in baselines.items()
     }
     write_json(project.metrics(system), metrics)
-    history = project.model(system) / HISTORY
+    history = model / HISTORY
     epochs = read_json(history)["epochs"] if history.exists() else []
     _write_plot(project.plot(system, "training"), [row for row in epochs if "val_m_viou" in row])
     _write_plot(project.plot(system, "recall"), _recall_curve(project, truth, answered))

@@ -1,6 +1,6 @@
 """params.yaml, checked as a whole."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -83,7 +83,12 @@ class Params(Settings):
 
     @classmethod
     def read(cls, path: Path, overrides: Overrides | None = None) -> Self:
-        return cls.parse(_overridden(_load(path, YAML(typ="safe")), overrides or {}), path.name)
+        values = _overridden(_load(path, YAML(typ="safe")), overrides or {})
+        params = cls.parse(values, path.name)
+        # A mistyped name whose value is `auto` was dropped before it could be refused.
+        for name in _unknown(values, params.model_dump(by_alias=True)):
+            raise StvgbertError(f"{path.name}: {name}: there is no such setting. Correct its name.")
+        return params
 
 
 def set_params(path: Path, overrides: Overrides) -> None:
@@ -103,14 +108,14 @@ def parse_value(text: str) -> Any:
     """A value typed on the command line, read as it would be in the file."""
     try:
         return YAML(typ="safe").load(text)
-    except YAMLError:
+    except (YAMLError, ValueError, TypeError):
         return text
 
 
 def _load(path: Path, yaml: YAML) -> dict[str, Any]:
     try:
         values = yaml.load(path)
-    except YAMLError as error:
+    except (YAMLError, ValueError, TypeError) as error:
         raise StvgbertError(f"{path.name} is not valid YAML. Correct it: {error}") from None
     if not isinstance(values, dict):
         raise StvgbertError(f"{path.name} holds no parameters. Restore it from git.")
@@ -135,6 +140,14 @@ def _without_auto(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     return {key: _without_auto(inner) for key, inner in value.items() if inner != AUTO}
+
+
+def _unknown(values: dict[str, Any], known: dict[str, Any]) -> Iterator[str]:
+    for key, value in values.items():
+        if key not in known:
+            yield str(key)
+        elif isinstance(value, dict):
+            yield from (f"{key}.{name}" for name in _unknown(value, known[key]))
 
 
 def _merged(base: Any, over: Any) -> Any:

@@ -16,6 +16,7 @@ from stvgbert.pipeline.project import Project
 GRAPH_FILES = ("dvc.yaml", "stages/dvc.yaml", "ablations/dvc.yaml")
 VERSION_FILE = "stvgbert.version"
 """In a project made by `init`, what the stages depend on in place of the source."""
+BUSY = ("is busy, it is being blocked", "Unable to acquire lock")
 
 
 class DvcError(StvgbertError):
@@ -70,7 +71,10 @@ def dvc(root: Path, arguments: Sequence[str], log: Callable[[str], None] = say) 
             process.terminate()
             raise
     if process.returncode:
-        raise DvcError(f"`dvc {arguments[0]}` failed; the cause is above.", "\n".join(lines))
+        output = "\n".join(lines)
+        busy = any(sign in output for sign in BUSY)
+        cause = "another run is using this project. Let it finish" if busy else "the cause is above"
+        raise DvcError(f"`dvc {arguments[0]}` failed: {cause}.", output)
 
 
 def note_version(root: Path) -> None:

@@ -18,7 +18,6 @@ COPIED = (
     ".dvc/config",
     ".dvcignore",
     ".gitignore",
-    "data.dvc",
     "flows",
     "params.yaml",
     "prefect.toml",
@@ -28,7 +27,9 @@ SOURCE_DEPENDENCIES = re.compile(r"(?:^( *)- stvgbert/.*\n)+", re.MULTILINE)
 
 def init(folder: Path) -> None:
     """Git, DVC, the stages, their parameters and the flows. No existing file is touched."""
-    if clashes := [name for name in (*COPIED, VERSION_FILE) if (folder / name).exists()]:
+    if clashes := [
+        name for name in (*COPIED, VERSION_FILE, "data.dvc") if (folder / name).exists()
+    ]:
         raise StvgbertError(
             f"{folder} already holds {', '.join(clashes)}. Choose a new folder, or move those away."
         )
@@ -41,7 +42,7 @@ def init(folder: Path) -> None:
         target.parent.mkdir(parents=True, exist_ok=True)
         if source.is_dir():
             shutil.copytree(source, target, ignore=shutil.ignore_patterns("__pycache__"))
-        elif source.exists():
+        else:
             text = source.read_text(encoding="utf-8")
             # The project has no source folders, so its stages depend on the release instead.
             text = SOURCE_DEPENDENCIES.sub(rf"\1- {VERSION_FILE}\n", text)

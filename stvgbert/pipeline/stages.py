@@ -1,17 +1,12 @@
 """Running one stage's function by name, as DVC does."""
 
 import inspect
-import os
-import signal
-import threading
-import time
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from typing import get_args
 
-import psutil
-
+from stvgbert.pipeline.orphans import end_with_dvc
 from stvgbert.pipeline.params import System
 from stvgbert.pipeline.project import Project
 
@@ -43,23 +38,3 @@ def stage_call(stage: str, arguments: list[str]) -> Callable[[], None]:
     if "system" in given and given["system"] not in get_args(System):
         raise LookupError(f"the systems are {', '.join(get_args(System))}")
     return partial(function, Project.open(), *arguments)
-
-
-def end_with_dvc() -> None:
-    """A killed `dvc` leaves its stage running, and that orphan would race the next run."""
-    if "DVC_STAGE" not in os.environ:
-        return
-    # The variable also reaches the shell that DVC may put between us.
-    parents = psutil.Process().parents()
-    dvc = next((parent for parent in parents[:2] if "DVC_STAGE" not in parent.environ()), None)
-
-    def watch(process: psutil.Process) -> None:
-        try:
-            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.2)
-        except psutil.NoSuchProcess:
-            pass
-        os.kill(os.getpid(), signal.SIGTERM)
-
-    if dvc:
-        threading.Thread(target=watch, args=(dvc,), daemon=True).start()

@@ -55,7 +55,10 @@ class Checkpoint:
     def save(self, state: dict[str, Any]) -> None:
         began = time.monotonic()
         with atomic(self.path) as scratch, scratch.open("wb") as file:
-            torch.save({"identity": self.identity, **state}, file)
+            try:
+                torch.save({"identity": self.identity, **state}, file)
+            except RuntimeError as error:  # Torch reports a full disk as a fault of its own.
+                raise (error.__context__ or error) from None
         ended = time.monotonic()
         self._due = ended + max(MIN_SECONDS_BETWEEN, WORK_PER_SAVE * (ended - began))
 

@@ -20,7 +20,7 @@ from stvgbert.datasets.formats.context import (
 from stvgbert.datasets.formats.exporting import tube_of
 from stvgbert.datasets.formats.tracks import corners
 from stvgbert.datasets.formats.videos import files_beneath, stem_of
-from stvgbert.datasets.records import HCSTVG, BadLine, Record, Split
+from stvgbert.datasets.records import HCSTVG, HCSTVG_SECONDS, BadLine, Record, Split
 from stvgbert.errors import StvgbertError
 from stvgbert.files import atomic
 from stvgbert.tube import Tube
@@ -28,7 +28,6 @@ from stvgbert.tube import Tube
 FILE_NAME = re.compile(r"(train|val|test|query)(_v[12])?\.json")
 # The truth of v2's test set is private, so results are reported on its validation set.
 SPLITS: dict[str, Split] = {"train": "train", "val": "test", "test": "test"}
-CLIP_SECONDS = 20
 # A submission cannot say that nothing matched; a box with no area overlaps nothing.
 NO_ANSWER = Tube(0, 1, np.zeros((1, 4)))
 
@@ -105,7 +104,7 @@ def _record(name: str, entry: Any, split: Split | None, where: str) -> Record:
         end_frame=label.st_frame - 1 + len(label.bbox),
         boxes=corners(label.bbox),
         split=split,
-        fps=label.img_num and label.img_num / CLIP_SECONDS,
+        fps=label.img_num and label.img_num / HCSTVG_SECONDS,
         frame_count=label.img_num,
         width=width,
         height=height,
