@@ -32,7 +32,7 @@ def ablated_systems(project: Project) -> list[str]:
 
 
 def targets(project: Project) -> list[str]:
-    """DVC's addresses for the whole ablation. One seed is finished before the next begins."""
+    """DVC's addresses for the whole ablation, seed by seed, each after those that it needs."""
     if not (systems := ablated_systems(project)):
         raise StvgbertError(f"Only {' and '.join(VARIANTS)} have ablations. Add one to `systems`.")
     for system in systems:

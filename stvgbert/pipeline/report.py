@@ -100,7 +100,7 @@ class Findings:
         for system, metrics in recorded.systems.items():
             self._add_system(system, metrics, truth)
         if report.systems:
-            protocol = next(iter(report.systems.values()))["protocol"]
+            protocol = next(iter(report.systems.values())).get("protocol", "official")
             trivial = score_sentences(truth, map(whole_frame, truth), protocol)
             report.whole_frame = estimate_by_kind(truth, values_of(trivial.values()))
         for system in ablated_systems(self.project):

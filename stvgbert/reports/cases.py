@@ -29,7 +29,8 @@ class Case:
 
     def frames(self) -> list[int]:
         """Spread evenly over the frames of either span, with both spans among them."""
-        spans = [np.arange(*one.span) for one in (self.truth, self.prediction) if one.span]
+        assert self.truth.span and self.prediction.span
+        spans = np.arange(*self.truth.span), np.arange(*self.prediction.span)
         shared = np.intersect1d(*spans)
         parts = [np.union1d(*spans)] if len(shared) else [span for span in spans if len(span)]
         count = PICTURES_PER_CASE // len(parts)

@@ -39,14 +39,7 @@ def row(text, label):
 def test_it_prints_the_table_and_writes_the_page(scored, cli):
     project = scored(labels(sentence=HOSTILE), {"systems": ["stvgbert", "tube-matcher"]})
     done = cli("report")
-    assert row(done.out, "stvgbert").split()[1:] == [
-        "50.00",
-        "[50.0,",
-        "50.0]",
-        "100.00",
-        "0.00",
-        "50.00",
-    ]
+    assert " ".join(row(done.out, "stvgbert").split()[1:]) == "50.00 [50.0, 50.0] 100.00 0.00 50.00"
     assert "7.81" in row(done.out, "Whole frame")  # 600 of 3072 pixels, on 8 of 20 frames.
     assert "tube-matcher has not been scored" in done.err
     page = (project.root / "reports/index.html").read_text(encoding="utf-8")
