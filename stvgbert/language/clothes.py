@@ -11,6 +11,7 @@ from stvgbert.language.vocabulary import (
     COLOURS,
     GARMENT_OF,
     ON_THE_HEAD,
+    TONE_OF,
     WEARING_OF,
     Garment,
     is_person,
@@ -26,6 +27,8 @@ class Worn:
     part: Garment | Literal["head"]
     """`head` is hair or a hat."""
     colours: tuple[str, ...]
+    tone: str | None = None
+    """`white` for a light shade, `black` for a dark one."""
 
 
 def outfit(phrases: Sequence[Phrase], index: int) -> list[Worn]:
@@ -48,12 +51,16 @@ def outfit(phrases: Sequence[Phrase], index: int) -> list[Worn]:
             continue
         worn += _items(phrase.words)
         if _is_bare_colour(phrase.words) and "with" not in link:
-            worn.append(Worn("cloth", colours_in(phrase.words)))
+            worn.append(Worn("cloth", colours_in(phrase.words), _tone(phrase.words)))
     return worn
 
 
 def colours_in(words: Sequence[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(COLOUR_OF[word] for word in words if word in COLOUR_OF))
+
+
+def _tone(words: Sequence[str]) -> str | None:
+    return next((TONE_OF[word] for word in words if word in TONE_OF), None)
 
 
 def _says_wear(phrase: Phrase) -> bool:
@@ -69,12 +76,12 @@ def _items(words: Sequence[str]) -> Iterator[Worn]:
     """Each colour goes to the next thing named: "white-haired black-suited man" has two items."""
     start = 0
     for index, (word, following) in enumerate(zip(words, [*words[1:], ""], strict=False)):
-        colours = colours_in(words[start:index])
+        colours, tone = colours_in(words[start:index]), _tone(words[start:index])
         garment = GARMENT_OF.get(word) or WEARING_OF.get(word)
         if garment and not _only_qualifies(word, following):
-            yield Worn(garment, colours)
+            yield Worn(garment, colours, tone)
         elif word in ON_THE_HEAD:
-            yield Worn("head", colours)
+            yield Worn("head", colours, tone)
         elif is_person(word) and {"blond", "blonde"}.intersection(words[start:index]):
             yield Worn("head", ("yellow",))
         elif is_person(word) and index and words[index - 1] in NEVER_SKIN:

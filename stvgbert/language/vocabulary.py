@@ -27,6 +27,10 @@ _SHADES = {
 COLOURS = tuple(_SHADES)
 """The tube matcher paper's 11 (section 2.1)."""
 COLOUR_OF = {word: name for name, shades in _SHADES.items() for word in [name, *shades.split()]}
+TONE_OF = {
+    **dict.fromkeys(word_set("light pale pastel lavender lilac mint beige blond blonde"), "white"),
+    **dict.fromkeys(word_set("dark deep navy indigo maroon burgundy charcoal olive"), "black"),
+}
 
 _GARMENTS: dict[Garment, str] = {
     "top": """top shirt tshirt tee polo blouse jacket coat overcoat raincoat trenchcoat topcoat

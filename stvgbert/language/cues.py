@@ -1,0 +1,91 @@
+"""What a sentence says about where its subject is and how it moves."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from stvgbert.language.grammar import DETERMINERS, VERB_OF
+from stvgbert.language.phrases import Phrase
+from stvgbert.language.vocabulary import word_set
+
+Direction = Literal["left", "right", "nearer", "further"]
+Place = Literal["left", "right", "middle", "front", "back"]
+Event = Literal["enters", "leaves", "stops"]
+
+PLACE_WORDS = word_set(
+    """left right leftmost rightmost middle centre center front foreground background distance side
+    nearest closest"""
+)
+_PLACES: dict[str, Place] = {
+    **dict.fromkeys(["left", "leftmost"], "left"),
+    **dict.fromkeys(["right", "rightmost"], "right"),
+    **dict.fromkeys(["middle", "centre", "center"], "middle"),
+    **dict.fromkeys(["front", "foreground", "nearest", "closest"], "front"),
+    **dict.fromkeys(["back", "background", "distance"], "back"),
+}
+
+# The patterns read a sentence with its verbs in their base form and its determiners taken out.
+_TRAVEL = (
+    r"\b(?:walk|run|go|move|head|drive|ride|fly|swim|jog|stroll|cross|come|travel|roll|pass|step"
+    r"|skate|ski|sail|crawl|drift|slide|hurry|hurries|cycle|cycles|cycling)"
+)
+_VIEW = r"(?:picture|frame|view|sight|scene|shot|screen|image|video|room)"
+_NOT_ITS_OWN = rf"\b(?! of (?!{_VIEW})| (?:hand|arm|leg|foot|shoulder|side of (?!{_VIEW})))"
+_LOOKS = re.compile(
+    r"\b(?:look|glance|point|face|lean|stare|turn (?:\w+ )?head)(?: \w+)?? "
+    r"(?:to |towards? |at )?(?:left|right|camera)\b"
+)
+
+
+def _sideways(side: str, other: str) -> str:
+    return (
+        rf"(?:\b(?:to|towards?)|{_TRAVEL}(?: off| out| away)?) {side}(?:wards?)?{_NOT_ITS_OWN}"
+        rf"|\bfrom {other}{_NOT_ITS_OWN}"
+    )
+
+
+_DIRECTIONS: dict[Direction, str] = {
+    "left": _sideways("left", "right"),
+    "right": _sideways("right", "left"),
+    "nearer": r"\b(?:to|towards?|approach) (?:camera|viewer|us)\b|\bcome (?:closer|nearer)\b",
+    "further": rf"\baway from (?:camera|viewer|us)\b|{_TRAVEL} away\b(?! from)|\binto distance\b",
+}
+_EVENTS: dict[Event, str] = {
+    "enters": rf"\b(?:enter|appear|arrive|emerge)\b|{_TRAVEL} (?:in(?: from\b| ?[,.]| and\b|$)"
+    rf"|into {_VIEW})",
+    "leaves": rf"\b(?:exit|disappear|leave (?:{_VIEW}|to|on|through|[,.])|leave$)"
+    rf"|{_TRAVEL} out(?: of {_VIEW}| to\b| ?[,.]|$)",
+    "stops": r"\b(?:stop|halt|pause)\b",
+}
+_STILL = r"\b(?:stand|sit|wait|park|lie|rest|sleep|seated|stationary)\b(?! up| down)"
+
+
+@dataclass(frozen=True)
+class Cues:
+    direction: Direction | None = None
+    place: Place | None = None
+    events: frozenset[Event] = frozenset()
+    moving: bool | None = None
+    """Whether it travels or stays in one place, where that is said."""
+
+
+def find_cues(phrases: Sequence[Phrase]) -> Cues:
+    """From the subject's own phrase, first, and those that tell what it does."""
+    words = [
+        word if is_noun else VERB_OF.get(word, word)
+        for phrase in phrases
+        for word, is_noun in [
+            *((word, False) for word in phrase.link if word not in DETERMINERS),
+            *((word, not word.endswith(("ing", "ed"))) for word in phrase.words[:-1]),
+            *((word.upper() if word in VERB_OF else word, True) for word in phrase.words[-1:]),
+        ]
+    ]
+    text = _LOOKS.sub("look", " ".join(words))
+    direction = next((way for way, said in _DIRECTIONS.items() if re.search(said, text)), None)
+    events = frozenset(event for event, said in _EVENTS.items() if re.search(said, text))
+    travels, stays = bool(direction or re.search(_TRAVEL + r"\b", text)), re.search(_STILL, text)
+    placed = re.search(rf"\b(?:on|in|at) (?:far )?({'|'.join(_PLACES)}){_NOT_ITS_OWN}", text)
+    named = [word for word in phrases[0].words[:-1] if word in _PLACES]
+    place = _PLACES[named[0]] if named else _PLACES[placed[1]] if placed else None
+    return Cues(direction, place, events, travels if travels != bool(stays) else None)
