@@ -1,5 +1,6 @@
 """Filling the per-video stores on a task runner: threads here, or a Dask cluster."""
 
+import logging
 import threading
 from collections.abc import Callable
 from contextlib import chdir, nullcontext
@@ -50,7 +51,8 @@ def task_runner(dask: str | None) -> TaskRunner[Any]:
 def fill(project: Project, stage: str, runner: TaskRunner[Any]) -> int:
     """Store every video that the stage's store lacks, and return their number."""
     pending, work = _job(project, stage).pending(), _Work(project, stage)
-    task = _store.with_options(name=f"{stage} of videos")
+    # Not as a decorator: Dask must find the plain function by name, with the cache beside it.
+    task = step(_store).with_options(name=f"{stage} of videos")
     try:
         futures = [
             runner.submit(task, {"work": work, "digests": pending[first::MOST_TASKS]})
@@ -67,7 +69,6 @@ def fill(project: Project, stage: str, runner: TaskRunner[Any]) -> int:
     return len(pending)
 
 
-@step
 def _store(work: _Work, digests: list[str]) -> None:
     hide_expected_tracebacks()
     with _one_thread:
@@ -97,12 +98,14 @@ def _dask_runner(where: str) -> TaskRunner[Any]:
         raise StvgbertError(
             "compute.dask needs Dask. Install it with `pip install prefect-dask`."
         ) from None
+    logging.getLogger("distributed").setLevel(logging.WARNING)
     if where != "local":
         return DaskTaskRunner(address=where)
     cluster = {
         "n_workers": core_count(),
         "threads_per_worker": 1,
         "memory_limit": 0,  # An equal share of memory may be less than one model needs.
+        "silence_logs": logging.CRITICAL,  # A task's fault comes back with its result.
         "host": "127.0.0.1",
         "dashboard_address": "127.0.0.1:0",
     }

@@ -37,10 +37,17 @@ def prefect_session(root: Path, scheduling: bool) -> Iterator[None]:
         from prefect import get_client
         from prefect.events.worker import EventsWorker
         from prefect.logging.handlers import APILogWorker
-        from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
+        from prefect.settings import (
+            PREFECT_API_URL,
+            PREFECT_LOCAL_STORAGE_PATH,
+            get_current_settings,
+            temporary_settings,
+        )
 
-        from stvgbert.pipeline.prefect_server import local_server
+        from stvgbert.pipeline.prefect_server import HOME, local_server
 
+        storage = {PREFECT_LOCAL_STORAGE_PATH: root / HOME / "storage"}
+        stack.enter_context(temporary_settings(set_defaults=storage))
         url = get_current_settings().api.url
         remedy = "Start it, or unset PREFECT_API_URL to do without."
         if not url:

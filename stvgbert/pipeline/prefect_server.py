@@ -16,6 +16,7 @@ from prefect.settings import get_current_settings
 from stvgbert.errors import StvgbertError
 from stvgbert.pipeline.locks import exclusively
 
+HOME = ".stvgbert/prefect"
 HOST, USUAL_PORT = "127.0.0.1", 4200
 START_SECONDS, STOP_SECONDS = 300, 15
 
@@ -68,7 +69,7 @@ def _listen(port: int) -> socket.socket:
 
 
 def _environment(root: Path, origin: str, scheduling: bool) -> dict[str, str]:
-    home = root / ".stvgbert" / "prefect"
+    home = root / HOME
     defaults = {
         "PREFECT_HOME": str(home),
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "ui"),

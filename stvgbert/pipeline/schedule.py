@@ -1,6 +1,7 @@
 """Serving the `retrain` flow on the cron in params.yaml."""
 
 import asyncio
+import logging
 import signal
 import socket
 import threading
@@ -46,6 +47,7 @@ def serve(project: Project) -> None:
 
         # With one at a time, a run that falls due during another waits for its end.
         runner = Runner(limit=1, query_seconds=POLL_SECONDS)
+        logging.getLogger("prefect.runner").setLevel(logging.WARNING)  # It says so at every poll.
         deployment = asyncio.run(runner.aadd_deployment(_deployment(project)))
         settings = get_current_settings()
         print(f"Prefect UI: {settings.ui_url}", flush=True)

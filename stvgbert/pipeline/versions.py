@@ -110,7 +110,7 @@ def _store(root: Path, model: Path, version: Version) -> None:
             remove(folder)
     remove(folder.with_suffix(".dvc"))  # A killed `dvc add` may have left half of it.
     try:
-        dvc(root, ["add", "--wait-for-lock", "--no-relink", str(folder)], log=lambda line: None)
+        dvc(root, ["add", "--no-relink", str(folder)], log=lambda line: None)
     except DvcError as error:
         say(error.output)
         raise
