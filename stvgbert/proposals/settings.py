@@ -45,7 +45,7 @@ class ProposalSettings(Settings):
     """Which of a pretrained detector's classes to keep."""
     confidence: Share = 0.4
     nms_iou: Share = 0.65
-    fps: float = Field(5, gt=0, le=120)
+    fps: float = Field(5.0, gt=0, le=120)
     picture_side: Side = 800
     """The longer side of the pictures that are analysed. Smaller videos are not enlarged."""
     reid: str = "timm/resnet18.a1_in1k"

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stvgbert.language.people import Person
-from stvgbert.language.vocabulary import COLOURS
 from stvgbert.systems.tube_matcher.network import GENDERS
 from stvgbert.tube import Span
 
@@ -26,13 +25,9 @@ def in_company(kept: Mask, scenes: Sequence[Span]) -> Mask:
     return _narrowed(kept, np.array([tubes_in[scene] > 1 for scene in scenes]))
 
 
-def wearing(kept: Mask, subject: Person, colours: NDArray[Any]) -> Mask:
-    """`colours` (P, 2, 11) holds each tube's shares on its top and its bottom."""
-    if subject.colour is None:
-        return kept
-    top, bottom = colours[:, :, COLOURS.index(subject.colour)].T
-    # "In red" may mean either half.
-    share = {"top": top, "bottom": bottom}.get(subject.garment or "", np.maximum(top, bottom))
+def wearing(kept: Mask, named: NDArray[Any], colours: NDArray[Any]) -> Mask:
+    """`named` is from `named_colours`, and `colours` (P, 2, 11) holds each tube's shares."""
+    share = (colours * named).max(axis=(1, 2))  # "In red" may mean either half.
     best = share[kept].max()
     return _narrowed(kept, share >= RULED_OUT * best) if best >= MIN_COLOUR_SHARE else kept
 

@@ -8,6 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from stvgbert.language.people import Person
 from stvgbert.language.vocabulary import COLOURS
 from stvgbert.proposals.kalman import centre_and_size
 from stvgbert.proposals.store import Proposals
@@ -15,6 +16,25 @@ from stvgbert.proposals.track import Track
 
 GEOMETRY = 10
 COLOUR_SHARES = 2 * len(COLOURS)
+
+
+def named_colours(people: Sequence[Person]) -> NDArray[np.float32]:
+    """(2, 11): 1 for the colour that the subject wears, on the top, the bottom or both."""
+    named = np.zeros((2, len(COLOURS)), np.float32)
+    if people and people[0].colour:
+        halves = {"top": [0], "bottom": [1]}.get(people[0].garment or "", [0, 1])
+        named[halves, COLOURS.index(people[0].colour)] = 1
+    return named
+
+
+class SentenceInputs(NamedTuple):
+    """B sentences, padded to N tokens."""
+
+    ids: Tensor
+    said: Tensor
+    """(B, N), false on padding."""
+    named: Tensor
+    """(B, 2, 11)"""
 
 
 class TubeInputs(NamedTuple):

@@ -12,7 +12,7 @@ from stvgbert.errors import StvgbertError
 from stvgbert.nn.saving import CONFIG, read_config, read_weights, write_config, write_weights
 from stvgbert.nn.text import TextEncoder
 from stvgbert.nn.transformer import Attention, EncoderLayer
-from stvgbert.systems.tube_matcher.inputs import COLOUR_SHARES, GEOMETRY, TubeInputs
+from stvgbert.systems.tube_matcher.inputs import COLOUR_SHARES, GEOMETRY, SentenceInputs, TubeInputs
 from stvgbert.systems.tube_matcher.settings import SYSTEM, ModelSettings, SavedConfig
 
 GENDERS = ("male", "female")
@@ -56,15 +56,16 @@ class Matcher(nn.Module):
         self.embed_words = _embedding(config.text.width, model.width)
         self.embed_features = _embedding(config.feature_width, model.width)
         self.embed_facts = _embedding(GEOMETRY + COLOUR_SHARES, model.width)
+        self.embed_agreement = nn.Linear(2, model.width, bias=False)
         self.vision = nn.ModuleList(_layer(model) for _ in range(model.vision_layers))
         self.cross = nn.ModuleList(CrossLayer(model) for _ in range(model.cross_layers))
         self.match, self.gender, self.inside, self.reach = (
             _head(model.width, outputs) for outputs in (1, len(GENDERS), 1, 2)
         )
 
-    def read(self, ids: Tensor, said: Tensor) -> Tensor:
-        """The language encoder: ids and their mask (B, N) -> (B, N, C)."""
-        return self.embed_words(self.language(ids, said))
+    def read(self, sentences: SentenceInputs) -> Tensor:
+        """The language encoder: -> (B, N, C)."""
+        return self.embed_words(self.language(sentences.ids, sentences.said))
 
     def look(self, tubes: TubeInputs) -> Tensor:
         """The vision encoder: -> (P, T, C)."""
@@ -76,9 +77,23 @@ class Matcher(nn.Module):
             boxes = layer(boxes, tubes.real)
         return boxes
 
-    def compare(self, words: Tensor, said: Tensor, boxes: Tensor, real: Tensor) -> Outputs:
-        """The cross-modality encoder and the heads, on pairs from `read` and `look`."""
+    def compare(
+        self,
+        words: Tensor,
+        sentences: SentenceInputs,
+        owners: Tensor,
+        boxes: Tensor,
+        tubes: TubeInputs,
+    ) -> Outputs:
+        """The cross-modality encoder and the heads, on what `read` and `look` gave.
+
+        `owners` (P,) holds the sentence that each tube is paired with.
+        """
+        words, said, real = words.index_select(0, owners), sentences.said[owners], tubes.real
         gender = self.gender((boxes * real[..., None]).sum(1) / real.sum(1, keepdim=True))
+        # Attention needs thousands of sentences to learn which word goes with which colour.
+        colours = tubes.facts[..., GEOMETRY:].unflatten(2, (2, -1))
+        boxes = boxes + self.embed_agreement((colours * sentences.named[owners, None]).sum(-1))
         recompute = self.activation_checkpointing and torch.is_grad_enabled()
         for layer in self.cross:
             pair = (words, said, boxes, real)
@@ -92,10 +107,8 @@ class Matcher(nn.Module):
             functional.softplus(self.reach(boxes).float()),
         )
 
-    def forward(self, ids: Tensor, said: Tensor, owners: Tensor, tubes: TubeInputs) -> Outputs:
-        """The training pass. `owners` (P,) gives each tube's row of `ids`."""
-        words = self.read(ids, said).index_select(0, owners)
-        return self.compare(words, said[owners], self.look(tubes), tubes.real)
+    def forward(self, sentences: SentenceInputs, owners: Tensor, tubes: TubeInputs) -> Outputs:
+        return self.compare(self.read(sentences), sentences, owners, self.look(tubes), tubes)
 
     def save(self, folder: Path) -> None:
         write_config(folder, SYSTEM, self.config)

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
@@ -19,7 +20,7 @@ from stvgbert.proposals.recall import is_positive
 from stvgbert.proposals.store import Proposals
 from stvgbert.proposals.track import Track
 from stvgbert.store import VideoStore
-from stvgbert.systems.tube_matcher.inputs import Described, describe, stack
+from stvgbert.systems.tube_matcher.inputs import Described, describe, named_colours, stack
 from stvgbert.systems.tube_matcher.loss import UNSTATED
 from stvgbert.systems.tube_matcher.network import GENDERS
 from stvgbert.systems.tube_matcher.settings import FitSettings
@@ -50,6 +51,7 @@ class Labelled:
     record: Record
     span: Span
     gender: int
+    named: NDArray[np.float32]
     positives: list[int]
     negatives: list[int]
     """Both count among the proposals within the record's segment."""
@@ -80,6 +82,7 @@ def _label(record: Record, video: Proposals) -> Labelled:
         record,
         truth.span,
         GENDERS.index(gender) if gender else UNSTATED,
+        named_colours(people),
         [number for number, verdict in enumerate(verdicts) if verdict],
         [number for number, verdict in enumerate(verdicts) if verdict is False],
     )
@@ -154,6 +157,7 @@ class Pairs:
         return tubes._asdict() | {
             "ids": ids,
             "said": said,
+            "named": torch.from_numpy(np.stack([example.labelled.named for example in examples])),
             "owners": owners,
             "positive": torch.zeros(len(owners)).index_fill(0, positives, 1),
             "gender": torch.tensor([example.labelled.gender for example in examples])[owners],

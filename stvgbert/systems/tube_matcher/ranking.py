@@ -14,7 +14,13 @@ from stvgbert.nn.tokens import SentenceTokenizer
 from stvgbert.proposals.store import Proposal, Proposals
 from stvgbert.systems.grounder import Query
 from stvgbert.systems.tube_matcher import filters
-from stvgbert.systems.tube_matcher.inputs import TubeInputs, describe, stack
+from stvgbert.systems.tube_matcher.inputs import (
+    SentenceInputs,
+    TubeInputs,
+    describe,
+    named_colours,
+    stack,
+)
 from stvgbert.systems.tube_matcher.network import Matcher
 from stvgbert.tube import Span, Tube
 from stvgbert.video.sampling import span_of
@@ -58,8 +64,9 @@ class Ranker:
     ) -> list[list[Verdict]]:
         """For each sentence, a verdict on each proposal. Tubes are encoded once for all."""
         network, device = self.network, self.device
-        encoded = [[part.to(device) for part in self.tokenizer.encode([s])] for s in sentences]
-        texts = [(network.read(ids, said), said) for ids, said in encoded]
+        # One at a time, so that an answer never depends on what else was asked.
+        encoded = [self._encode(sentence) for sentence in sentences]
+        texts = [(network.read(sentence), sentence) for sentence in encoded]
         best: list[dict[int, Verdict]] = [{} for _ in sentences]
         windows = _windows(proposals, network.config.model.max_boxes)
         while batch := list(islice(windows, WINDOWS_AT_ONCE)):
@@ -68,10 +75,9 @@ class Ranker:
             colours = [tube.colours.mean(0) for tube in described]
             tubes = TubeInputs(*(part.to(device) for part in stack(described)))
             boxes = network.look(tubes)
-            for (words, said), verdicts in zip(texts, best, strict=True):
-                outputs = network.compare(
-                    words.expand(len(batch), -1, -1), said.expand(len(batch), -1), boxes, tubes.real
-                )
+            owners = torch.zeros(len(batch), dtype=torch.long, device=device)
+            for (words, sentence), verdicts in zip(texts, best, strict=True):
+                outputs = network.compare(words, sentence, owners, boxes, tubes)
                 scores = outputs.match.sigmoid().tolist()
                 inside = outputs.inside.sigmoid().cpu().numpy()
                 genders = outputs.gender.softmax(1).cpu().numpy()
@@ -83,6 +89,11 @@ class Ranker:
                         )
         return [list(verdicts.values()) for verdicts in best]
 
+    def _encode(self, sentence: str) -> SentenceInputs:
+        named = torch.from_numpy(named_colours(parse(sentence)))[None]
+        parts = (*self.tokenizer.encode([sentence]), named)
+        return SentenceInputs(*(part.to(self.device) for part in parts))
+
     def _choose(
         self, sentence: str, proposals: list[Proposal], verdicts: list[Verdict], top: int
     ) -> list[Tube]:
@@ -93,7 +104,9 @@ class Ranker:
         if config.inference.scene_filter and len(people) > 1:
             kept = filters.in_company(kept, [proposal.scene for proposal in proposals])
         if config.inference.attribute_filter and people:
-            kept = filters.wearing(kept, people[0], np.array([v.colours for v in verdicts]))
+            kept = filters.wearing(
+                kept, named_colours(people), np.array([v.colours for v in verdicts])
+            )
             if config.knows_gender:
                 kept = filters.of_gender(kept, people[0], np.array([v.gender for v in verdicts]))
         order = sorted(np.flatnonzero(kept), key=lambda number: -verdicts[number].score)

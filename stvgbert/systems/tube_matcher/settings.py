@@ -20,11 +20,11 @@ class ModelSettings(Settings):
     vision_layers: PositiveInt = 1
     cross_layers: PositiveInt = 2
     width: PositiveInt = 64
-    heads: PositiveInt = 4
+    heads: PositiveInt = 2
     feed_forward: PositiveInt = 128
     max_boxes: int = Field(100, ge=2)
     """The most boxes that are read at once. A longer tube is read in overlapping windows."""
-    dropout: float = Field(0, ge=0, lt=1)
+    dropout: float = Field(0.0, ge=0, lt=1)
 
     @model_validator(mode="after")
     def _heads_fit(self) -> Self:
@@ -34,17 +34,17 @@ class ModelSettings(Settings):
 
 
 class FitSettings(TrainSettings):
-    epochs: PositiveInt = 12
-    validate_every: PositiveInt = 4
+    epochs: PositiveInt = 8
+    validate_every: PositiveInt = 2
     learning_rate: PositiveFloat = 2e-3
     negatives: PositiveInt = 3
     """The most negative tubes that a sentence is paired with in one step."""
     augment: bool = True
     """Crop each tube in time, drop some of its boxes and jitter the rest."""
-    match_weight: NonNegativeFloat = 1
-    gender_weight: NonNegativeFloat = 1
-    frame_weight: NonNegativeFloat = 1
-    boundary_weight: NonNegativeFloat = 1
+    match_weight: NonNegativeFloat = 1.0
+    gender_weight: NonNegativeFloat = 1.0
+    frame_weight: NonNegativeFloat = 1.0
+    boundary_weight: NonNegativeFloat = 1.0
     """The four are equation 3's lambdas."""
 
 

@@ -17,7 +17,7 @@ from stvgbert.nn.tokens import SentenceTokenizer
 from stvgbert.proposals.settings import ProposalSettings
 from stvgbert.systems.grounder import Query
 from stvgbert.systems.tube_matcher.bundle import bundle_models
-from stvgbert.systems.tube_matcher.inputs import TubeInputs
+from stvgbert.systems.tube_matcher.inputs import SentenceInputs, TubeInputs
 from stvgbert.systems.tube_matcher.loss import UNSTATED, equation_3
 from stvgbert.systems.tube_matcher.network import Matcher
 from stvgbert.systems.tube_matcher.pairs import Pairs, StoredProposals, label
@@ -58,8 +58,8 @@ class MatcherTask:
 
     def losses(self, forward: Callable[..., Any], batch: Batch) -> dict[str, Tensor]:
         tubes = TubeInputs(*(batch[name] for name in TubeInputs._fields))
-        outputs = forward(batch["ids"], batch["said"], batch["owners"], tubes)
-        return equation_3(outputs, batch, self.settings)
+        sentences = SentenceInputs(*(batch[name] for name in SentenceInputs._fields))
+        return equation_3(forward(sentences, batch["owners"], tubes), batch, self.settings)
 
     def predict(self, records: Sequence[Record], device: torch.device) -> list[Tube]:
         ranker = Ranker(self.network, self.tokenizer, device)

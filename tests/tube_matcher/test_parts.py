@@ -1,0 +1,84 @@
+import math
+
+import numpy as np
+import pytest
+import torch
+
+from stvgbert.language.people import Person
+from stvgbert.language.vocabulary import COLOURS
+from stvgbert.systems.tube_matcher import filters
+from stvgbert.systems.tube_matcher.inputs import named_colours
+from stvgbert.systems.tube_matcher.loss import UNSTATED, equation_3
+from stvgbert.systems.tube_matcher.network import Outputs
+from stvgbert.systems.tube_matcher.ranking import likeliest_run
+from stvgbert.systems.tube_matcher.settings import MatcherSettings
+from tests.matcher_factories import proposal_of
+
+ALL = np.ones(3, bool)
+LN2 = math.log(2)
+
+
+def losses(gender=0, **settings):
+    """One sentence with a positive and a negative tube, and a network that is wholly unsure."""
+    outputs = Outputs(torch.zeros(2), torch.zeros(2, 2), torch.zeros(2, 3), torch.ones(2, 3, 2))
+    batch = {
+        "ids": torch.zeros(1, 4),
+        "owners": torch.tensor([0, 0]),
+        "positive": torch.tensor([1.0, 0.0]),
+        "gender": torch.tensor([gender, gender]),
+        "real": torch.tensor([[True, True, False], [True, True, True]]),
+        "reach": torch.tensor([[[-1, 5], [1, 3], [0, 0]], [[-1.0, -1]] * 3]),
+    }
+    found = equation_3(outputs, batch, MatcherSettings(**settings))
+    return {name: value.item() for name, value in found.items()}
+
+
+def test_equation_3_by_hand():
+    expected = {"match": 2 * 0.25 * LN2, "gender": LN2, "frame": LN2, "boundary": LN2}
+    assert losses() == pytest.approx(expected, abs=1e-3)
+
+
+def test_the_loss_switches_and_weights():
+    assert losses(focal_loss=False)["match"] == pytest.approx(2 * LN2)
+    assert "gender" not in losses(gender_loss=False)
+    assert losses(gender=UNSTATED)["gender"] == 0
+    assert losses(train={"frame_weight": 3})["frame"] == pytest.approx(3 * LN2)
+
+
+def test_trimming_finds_the_action_and_leaves_an_unsure_tube_whole():
+    assert likeliest_run(np.array([0.1, 0, 0.9, 0.4, 0.9, 0.9, 0, 0.1])) == (2, 5)
+    for chance in (0, 0.2, 1):
+        assert likeliest_run(np.full(9, chance)) == (0, 8)
+
+
+def test_the_colour_filter_reads_the_named_garment():
+    outfits = [("red", "blue"), ("blue", "red"), ("green", "green")]
+    colours = np.eye(len(COLOURS))[[[COLOURS.index(c) for c in pair] for pair in outfits]]
+
+    def kept(colour, garment):
+        return filters.wearing(
+            ALL, named_colours([Person(None, colour, garment)]), colours
+        ).tolist()
+
+    assert kept("red", "top") == [True, False, False]
+    assert kept("red", "bottom") == [False, True, False]
+    assert kept("red", "cloth") == [True, True, False]
+    assert kept("pink", "top") == kept(None, None) == [True] * 3
+
+
+def test_the_gender_filter_drops_only_clear_contradictions():
+    genders = np.array([[0.99, 0.01], [0.6, 0.4], [0.1, 0.9]])
+    assert filters.of_gender(ALL, Person("female"), genders).tolist() == [False, True, True]
+    only_the_man = np.array([True, False, False])
+    assert filters.of_gender(only_the_man, Person("female"), genders).tolist() == [1, 0, 0]
+
+
+def test_lone_tubes_are_skipped_unless_all_are_alone():
+    assert filters.in_company(ALL, [(0, 5), (5, 9), (5, 9)]).tolist() == [False, True, True]
+    assert filters.in_company(ALL, [(0, 5), (5, 9), (9, 12)]).all()
+
+
+def test_a_proposal_is_cut_to_a_segment():
+    proposal = proposal_of((10, 30), [0, 0, 5, 5])
+    assert proposal.within((0, 10)) is None
+    assert proposal.within((25, 99)).track.frames.tolist() == [25, 26, 27, 28, 29]

@@ -1,0 +1,199 @@
+"""A tiny matcher, trained through the pipeline's stages on videos of two coloured blocks."""
+
+import shutil
+from itertools import permutations
+
+import numpy as np
+import pytest
+import torch
+
+import stvgbert
+from stvgbert.datasets.dataset import Dataset, VideoFacts
+from stvgbert.errors import StvgbertError
+from stvgbert.files import file_digest, read_json
+from stvgbert.pipeline import proposals, train_matcher
+from stvgbert.pipeline.fitting import fit
+from stvgbert.pipeline.params import Params
+from stvgbert.pipeline.project import Project
+from stvgbert.proposals.proposer import Proposer
+from stvgbert.systems.tube_matcher.bundle import bundle_models, with_bundled_models
+from stvgbert.tube import box_iou
+from stvgbert.video.encode import write_video
+from tests.factories import make_record
+from tests.matcher_factories import TINY_PROPOSALS, figures
+from tests.tiny import tiny_bert
+
+FRAMES = 30
+
+
+def box(side, frame, squat):
+    x = 8 + 96 * side + 2 * (frame % FRAMES)
+    return [x, 54 if squat[0] <= frame < squat[1] else 30, x + 20, 100]
+
+
+def film(path, colours, squat, frames=FRAMES):
+    """Two people walk, and both squat during a span."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    people = ([(box(s, n, squat), c) for s, c in enumerate(colours)] for n in range(frames))
+    write_video(path, map(figures, people), 10)
+    return path
+
+
+def sentence(colour):
+    return f"The man in the {colour} shirt bows."
+
+
+def with_matcher(project, **changes):
+    settings = project.params.tube_matcher.model_dump()
+    for name, value in changes.items():
+        settings[name] = settings[name] | value if isinstance(value, dict) else value
+    values = project.params.model_dump(by_alias=True) | {"tube-matcher": settings}
+    return Project(project.root, Params.parse(values, "test"))
+
+
+def task_of(project):
+    dataset = project.dataset()
+    return train_matcher.recipe(project, dataset).build(dataset.split("train"))
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    root = tmp_path_factory.mktemp("matcher")
+    matcher = {
+        "model": {"text_model": tiny_bert(root / "bert"), "width": 32, "cross_layers": 1},
+        "train": {"epochs": 40, "validate_every": 40, "batch_size": 6, "learning_rate": 5e-3},
+    }
+    values = {"data": {"root": "data"}, "proposals": TINY_PROPOSALS, "tube-matcher": matcher}
+    project = Project(root, Params.parse(values, "test"))
+    records, videos = [], {}
+    for number, colours in enumerate([*permutations(["red", "blue", "yellow"], 2), ("red",)]):
+        name, squat = f"{number}.mp4", (3 * number, 3 * number + 10)
+        path = film(project.data / name, colours, squat)
+        videos[name] = VideoFacts(file_digest(path), FRAMES, 192, 112, 10)
+        records += [
+            make_record(
+                f"{number}-{colour}",
+                squat,
+                video=name,
+                sentence=sentence(colour),
+                boxes=[box(side, frame, squat) for frame in range(*squat)],
+                split="val" if number == 6 else "train",
+            )
+            for side, colour in enumerate(colours)
+        ]
+    for folder in (project.checked, project.dataset_folder):
+        Dataset(project.data, records, videos).save(folder)
+    threads = torch.get_num_threads()
+    proposals.run(project)
+    fit(project, "tube-matcher", train_matcher.recipe)
+    torch.set_num_threads(threads)
+    return project
+
+
+@pytest.fixture
+def grounder(project):
+    return stvgbert.load(project.model("tube-matcher"))
+
+
+@pytest.fixture(scope="module")
+def unseen(tmp_path_factory):
+    return film(tmp_path_factory.mktemp("unseen") / "a.mp4", ["blue", "red"], (14, 24))
+
+
+def set_inference(grounder, **changes):
+    network = grounder.ranker.network
+    inference = network.config.inference.model_copy(update=changes)
+    network.config = network.config.model_copy(update={"inference": inference})
+
+
+def test_the_stage_reports_recall_and_repeats_nothing(project):
+    metrics = read_json(project.metrics("proposals"))
+    assert metrics["train"]["recall"] == 100
+    assert metrics["test"] == {"n": 0}
+    assert proposals.job(project).pending() == []
+
+
+@pytest.mark.parametrize("attribute_filter", [True, False])
+def test_the_colour_word_moves_the_tube(grounder, unseen, attribute_filter):
+    set_inference(grounder, attribute_filter=attribute_filter)
+    for side, colour in enumerate(["blue", "red"]):
+        tube = grounder.ground(unseen, sentence(colour))
+        assert box_iou(tube.boxes_at(18), np.array(box(side, 18, (14, 24)))) > 0.6
+
+
+def test_trimming_is_a_setting(grounder, unseen):
+    assert grounder.ground(unseen, sentence("red")).span == pytest.approx((14, 24), abs=3)
+    set_inference(grounder, trim=False)
+    assert grounder.ground(unseen, sentence("red")).span == (0, FRAMES)
+
+
+def test_further_sentences_reuse_the_analysis_and_answer_alike(grounder, unseen, monkeypatch):
+    alone = grounder.ground(unseen, sentence("red"))
+    monkeypatch.delattr(Proposer, "write")
+    _, together = grounder.ground_all(unseen, ["A woman kicks and kicks.", sentence("red")])
+    assert (together.span, together.score) == (alone.span, alone.score)
+
+
+@pytest.mark.parametrize("segment", [(3, 20), (5, 6), (27, 99)])
+def test_answers_stay_in_their_segment(grounder, unseen, segment):
+    tube = grounder.ground(unseen, sentence("red"), segment)
+    assert not len(tube) or segment[0] <= tube.start_frame < tube.end_frame <= segment[1]
+    assert len(tube) or segment == (5, 6)
+
+
+def test_a_long_tube_is_read_in_windows(grounder, unseen):
+    network = grounder.ranker.network
+    model = network.config.model.model_copy(update={"max_boxes": 12})
+    network.config = network.config.model_copy(update={"model": model})
+    assert grounder.ground(unseen, sentence("red")).span == pytest.approx((14, 24), abs=4)
+
+
+def test_nobody_in_view_gives_the_empty_tube(grounder, tmp_path):
+    assert len(grounder.ground(film(tmp_path / "empty.mp4", [], (0, 0)), sentence("red"))) == 0
+
+
+def test_an_examples_loss_ignores_the_rest_of_its_batch(project):
+    task = task_of(project)
+    examples = [task.examples.draw(index, np.random.default_rng(index)) for index in range(4)]
+    alone = task.losses(task.network, task.examples.collate(examples[2:3]))
+    together = task.losses(task.network, task.examples.collate(examples))
+    for name, value in alone.items():
+        assert together[name][2].item() == pytest.approx(value.item(), abs=1e-4)
+
+
+@pytest.mark.parametrize("max_boxes", [3, 8, 100])
+def test_augmented_windows_keep_the_action(project, max_boxes):
+    pairs = task_of(with_matcher(project, model={"max_boxes": max_boxes})).examples
+    rng = np.random.default_rng(0)
+    for index in range(len(pairs)):
+        example = pairs.draw(index, rng)
+        assert [0 < len(tube.features) <= max_boxes for tube in example.tubes] == [True, True]
+        assert (example.reach >= 0).all(1).sum() >= 2
+
+
+@pytest.mark.parametrize("frozen", [True, False])
+def test_the_language_encoder_can_be_frozen(project, frozen):
+    network = task_of(with_matcher(project, freeze_language=frozen)).network
+    assert {p.requires_grad for p in network.language.parameters()} == {not frozen}
+
+
+def test_fine_tuning_starts_from_the_saved_weights(project, grounder):
+    tuned = task_of(with_matcher(project, train={"init_from": str(project.model("tube-matcher"))}))
+    saved = grounder.ranker.network.match[0].weight.cpu()
+    assert torch.equal(tuned.network.match[0].weight, saved)
+
+
+def test_training_without_any_positive_tube_is_refused(project):
+    dataset = project.dataset()
+    astray = [make_record(video="0.mp4", box=(170, 0, 190, 20))]
+    with pytest.raises(StvgbertError, match="No proposal follows"):
+        train_matcher.recipe(project, dataset).build(astray)
+
+
+def test_a_saved_matcher_carries_its_detector(tmp_path):
+    detector = tiny_bert(tmp_path / "detector")
+    settings = TINY_PROPOSALS.model_copy(update={"detector": detector})
+    bundle_models(tmp_path / "model", settings)
+    shutil.rmtree(detector)
+    (copy,) = with_bundled_models(tmp_path / "model", settings).models()
+    assert read_json(tmp_path / copy / "config.json")["model_type"] == "bert"
