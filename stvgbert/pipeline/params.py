@@ -95,7 +95,7 @@ def set_params(path: Path, overrides: Overrides) -> None:
     """Change values in the file, keeping its comments. Bad values leave it as it was."""
     Params.read(path, overrides)
     yaml = YAML()
-    yaml.width = 1000
+    yaml.width, yaml.preserve_quotes = 1000, True
     yaml.representer.add_representer(
         type(None), lambda dumper, _: dumper.represent_scalar("tag:yaml.org,2002:null", "null")
     )

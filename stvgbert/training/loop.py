@@ -86,19 +86,19 @@ class Trainer:
             self._restore(saved)
 
     def run(self) -> None:
-        batches = self._batches()
+        batches = self.batches()
         steps: Any = range(self.progress.step, self.plan.steps)
         if self.accelerator.is_main_process:
             steps = progress(steps, "Training steps", len(steps))
         for step in steps:
-            self._step(step, batches)
+            self.step(step, batches)
             self.progress.step = step + 1
             if self.progress.step % self.plan.steps_per_epoch == 0:
                 self._end_epoch(self.progress.step // self.plan.steps_per_epoch)
             if self.accelerator.is_main_process and self.checkpoint.is_due():
                 self.checkpoint.save(self._state())
 
-    def _batches(self) -> Iterator[tuple[Batch, Tensor]]:
+    def batches(self) -> Iterator[tuple[Batch, Tensor]]:
         device, workers = self.accelerator.device, self.settings.workers
         if workers is None:
             spare = core_count() // self.plan.processes - 1
@@ -116,7 +116,7 @@ class Trainer:
                 raise item
             yield send_to_device(item, device, non_blocking=True)
 
-    def _step(self, step: int, batches: Iterator[tuple[Batch, Tensor]]) -> None:
+    def step(self, step: int, batches: Iterator[tuple[Batch, Tensor]]) -> None:
         # Seeding each step makes a resumed run draw the same dropout as an unbroken one.
         seeds = np.random.SeedSequence([self.settings.seed, step, self.plan.rank])
         torch.manual_seed(int(seeds.generate_state(1)[0]))

@@ -54,7 +54,7 @@ def test_two_processes_equal_one_with_the_same_global_batch(workshop, tmp_path, 
 def test_resuming_equals_an_unbroken_run(workshop, tmp_path, monkeypatch, identity, repeated):
     settings = workshop.settings(model={"dropout": 0.1}, epochs=3, batch_size=3, validate_every=1)
     train_into(workshop, settings, tmp_path / "unbroken")
-    step, steps = Trainer._step, []
+    step, steps = Trainer.step, []
 
     def interrupted_once(self, number, batches):
         steps.append(number)
@@ -62,7 +62,7 @@ def test_resuming_equals_an_unbroken_run(workshop, tmp_path, monkeypatch, identi
             raise KeyboardInterrupt
         step(self, number, batches)
 
-    monkeypatch.setattr(Trainer, "_step", interrupted_once)
+    monkeypatch.setattr(Trainer, "step", interrupted_once)
     monkeypatch.setattr(Checkpoint, "is_due", lambda self: True)
     with pytest.raises(KeyboardInterrupt):
         train_into(workshop, settings, tmp_path / "resumed", "same")

@@ -59,7 +59,7 @@ class Stvgbert(nn.Module):
         return Outputs(boundaries, heatmaps, sizes)
 
     def features(self, clips: Tensor) -> Tensor:
-        return self.backbone(clips) if clips.dtype == torch.uint8 else clips.float()
+        return self.backbone(clips) if clips.dtype == torch.uint8 else clips
 
     def save(self, folder: Path) -> None:
         write_config(folder, SYSTEM, self.config)

@@ -24,10 +24,10 @@ class ModelSettings(Settings):
     text_layers: PositiveInt = 2
     """How many of its layers are kept. The last `co_layers` are paired with visual layers."""
     max_tokens: int = Field(128, ge=3, le=512)
-    co_layers: PositiveInt = 2
+    co_layers: PositiveInt = 1
     width: PositiveInt = 128
     heads: PositiveInt = 4
-    feed_forward: PositiveInt = 128
+    feed_forward: PositiveInt = 256
     co_text_feed_forward: PositiveInt = 256
     deconvolutions: tuple[PositiveInt, PositiveInt, PositiveInt] = (64, 32, 16)
     clip_frames: PositiveInt = 20
@@ -47,15 +47,16 @@ class ModelSettings(Settings):
 
 
 class FitSettings(TrainSettings):
-    epochs: PositiveInt = 30
-    validate_every: PositiveInt = 5
+    epochs: PositiveInt = 20
+    validate_every: PositiveInt = 4
+    learning_rate: PositiveFloat = 2e-3
     box_frames: PositiveInt = 3
     """The box head trains on at most this many of a clip's true frames."""
     other_clip_share: float = Field(0.1, ge=0, lt=1)
     """The share of clips drawn from anywhere in the segment; the rest touch the tube."""
     boundary_sigma: PositiveFloat = 0.7
     """Of the Gaussians around the true start and end, in sampled frames."""
-    size_weight: NonNegativeFloat = 0.1
+    size_weight: NonNegativeFloat = 0.3
     start_weight: NonNegativeFloat = 1
     end_weight: NonNegativeFloat = 1
     centre_weight: NonNegativeFloat = 1
@@ -64,7 +65,8 @@ class FitSettings(TrainSettings):
     """Crop, flip and relight the clips, when training from frames."""
     standardise_features: bool = True
     """Scale each image feature by its mean and spread over some training clips."""
-    freeze_word_embeddings: bool = True
+    freeze_unpaired_text: bool = True
+    """Leave the embeddings, and the text layers before the first co-attention, as pretrained."""
     vilbert_checkpoint: str | None = None
 
 
@@ -99,9 +101,10 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
             "schedule": "step",
             "warmup_share": 0,
             "box_frames": 20,
+            "size_weight": 0.1,
             "other_clip_share": 0,
             "standardise_features": False,
-            "freeze_word_embeddings": False,
+            "freeze_unpaired_text": False,
         },
     },
 }

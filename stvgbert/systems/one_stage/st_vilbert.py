@@ -52,7 +52,8 @@ class VisualEmbedding(nn.Module):
         """The frames (F, H, W, C) that `real` (B, T) marks -> (B, T, HW, width)."""
         _, rows, columns, _ = features.shape
         weight = self.feature.weight * self.scale  # Cheaper than scaling every feature.
-        projected = functional.linear(features, weight, self.feature.bias - weight @ self.mean)
+        shift = functional.linear(-self.mean, weight, self.feature.bias)
+        projected = functional.linear(features.to(shift.dtype), weight, shift)
         padded = projected.new_zeros(*real.shape, *projected.shape[1:])
         padded[real] = projected
         t, y, x = torch.meshgrid(*map(torch.arange, padded.shape[1:4]), indexing="ij")
@@ -127,5 +128,6 @@ class StVilbert(nn.Module):
             visual, text = (
                 checkpoint(layer, *inputs, use_reentrant=False) if recompute else layer(*inputs)
             )
-            text = text_layer(text, words)
+            wanted = text[:, :1] if text_layer is paired[-1] else text  # In the end, [CLS] alone.
+            text = text_layer.feed_forward(text_layer.attention(wanted, text, words))
         return (visual if self.keeps_space else clips + visual), text[:, 0]

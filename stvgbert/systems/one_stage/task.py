@@ -38,7 +38,8 @@ class StvgbertTask:
         self.network, self.tokenizer = starting_model(settings, frames)
         backbone, fusion = self.network.backbone, self.network.fusion
         backbone.requires_grad_(videos.end_to_end)
-        fusion.text.word.requires_grad_(not self.settings.freeze_word_embeddings)
+        if self.settings.freeze_unpaired_text:
+            fusion.text.freeze(fusion.unpaired_layers)
         backbone.activation_checkpointing = self.settings.activation_checkpointing
         fusion.activation_checkpointing = self.settings.activation_checkpointing
         self.tokenizer.report_long([record.sentence for record in records])
@@ -52,7 +53,7 @@ class StvgbertTask:
         chosen = rng.choice(len(self.examples), STANDARDISING_FRAMES)
         frames = [rng.choice(self.examples.draw(index, rng).frames) for index in chosen]
         parts = torch.from_numpy(np.stack(frames)).split(16)
-        features = torch.cat([self.network.features(part) for part in parts])
+        features = torch.cat([self.network.features(part).float() for part in parts])
         self.network.fusion.embedding.standardise(features)
 
     def pretrained_parameters(self) -> Iterable[nn.Parameter]:

@@ -1,0 +1,79 @@
+"""The built package, used from outside the checkout."""
+
+import json
+import os
+import subprocess
+import sys
+import sysconfig
+import tarfile
+import venv
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from stvgbert.pipeline.params import set_params
+from tests.factories import make_video
+from tests.projects import commit, git
+from tests.tiny import tiny_bert, tiny_overrides
+
+pytestmark = pytest.mark.slow
+CHECKOUT = Path(__file__).parents[2]
+SOURCE_SUFFIXES = {"", ".py", ".typed", ".yaml", ".toml", ".md", ".html", ".css", ".j2", ".txt"}
+
+
+def run(*command, cwd=None, env=None):
+    done = subprocess.run(list(map(str, command)), cwd=cwd, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def install(requirement, folder):
+    """A new environment with our package. It borrows the 6 GB of libraries, and only those."""
+    venv.create(folder, symlinks=True)
+    [packages] = folder.glob("lib/*/site-packages")
+    (packages / "zz-libraries.pth").write_text(sysconfig.get_path("purelib"))
+    python = folder / "bin/python"
+    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", "-I", requirement)
+    environment = os.environ | {"PATH": f"{folder / 'bin'}{os.pathsep}{os.environ['PATH']}"}
+    where = run(python, "-c", "import stvgbert; print(stvgbert.__file__)", cwd=folder)
+    assert Path(where.strip()).is_relative_to(packages)
+    return environment
+
+
+@pytest.fixture(scope="module")
+def dist(tmp_path_factory):
+    """The sdist, and the wheel built from it."""
+    out = tmp_path_factory.mktemp("dist")
+    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", out, CHECKOUT)
+    return out
+
+
+def test_neither_archive_holds_data_or_weights(dist):
+    [wheel], [sdist] = dist.glob("*.whl"), dist.glob("*.tar.gz")
+    with zipfile.ZipFile(wheel) as zipped, tarfile.open(sdist) as tarred:
+        in_wheel, in_sdist = zipped.namelist(), tarred.getnames()
+    assert {name.split("/")[0].split("-")[0] for name in in_wheel} == {"stvgbert"}
+    assert {Path(name).suffix for name in in_wheel + in_sdist} <= SOURCE_SUFFIXES
+    assert not [name for name in in_sdist if "/cache/" in name or "/artifacts/" in name]
+
+
+def test_from_the_wheel_a_new_project_runs(dist, tmp_path):
+    environment = install(next(dist.glob("*.whl")), tmp_path / "env")
+    root = tmp_path / "my project"
+    run("stvgbert", "init", root, cwd=tmp_path, env=environment)
+    set_params(root / "params.yaml", tiny_overrides(tiny_bert(tmp_path / "bert")))
+    run("python", "-m", "dvc", "repro", cwd=root, env=environment)
+    commit(root)
+    run("stvgbert", "flow", "report", cwd=root, env=environment)
+    assert "tube-matcher" in (root / "reports/index.html").read_text()
+    assert git(root, "status", "--porcelain") == ""
+
+
+def test_from_a_git_url_ground_works(tmp_path):
+    environment = install(f"git+{CHECKOUT.as_uri()}", tmp_path / "env")
+    video = make_video(tmp_path / "clip.mp4", frames=4)
+    printed = run("stvgbert", "ground", video, "a giraffe", cwd=tmp_path, env=environment)
+    assert json.loads(printed)["boxes"] == []
+    run("stvgbert", "init", "project", cwd=tmp_path, env=environment)
+    assert (tmp_path / "project/flows/retrain.py").exists()

@@ -1,0 +1,145 @@
+"""The stage functions, called in this process."""
+
+import json
+import resource
+import shutil
+from contextlib import contextmanager
+
+import pytest
+
+from stvgbert.datasets.records import read_records, write_records
+from stvgbert.files import read_json
+from stvgbert.pipeline import features, frames
+from stvgbert.pipeline.params import set_params
+from stvgbert.pipeline.project import Project
+from stvgbert.systems.one_stage.grounder import StvgbertGrounder
+from stvgbert.training.checkpoint import Checkpoint
+from tests.factories import make_dataset, make_record, make_video
+from tests.projects import tiny_project
+
+
+@pytest.fixture(scope="module")
+def blank(tmp_path_factory):
+    overrides = {"data.root": "data", "split.test": 0.3}
+    root = tiny_project(tmp_path_factory.mktemp("stages"), overrides)
+    names = "abcdef"
+    make_dataset(root / "data", [make_record(name, video=f"videos/{name}.mp4") for name in names])
+    return root
+
+
+@pytest.fixture
+def stage(blank, tmp_path, monkeypatch, cli):
+    monkeypatch.chdir(shutil.copytree(blank, tmp_path / "project"))
+
+    def run(*names, code=0):
+        for name in names:
+            done = cli("stage", *name.split())
+            assert done.code == code, done.err
+        return done.err
+
+    return run
+
+
+@contextmanager
+def full_disk(room):
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+def test_only_new_or_changed_videos_are_processed(stage):
+    assert "6 videos processed" in stage("validate", "frames", "features")
+    data = Project.open().data
+    records = read_records(data / "annotations.jsonl")
+    make_video(data / "videos/a.mp4", shade=201)
+    make_video(data / "videos/new.mp4", shade=202)
+    added = make_record("new", video="videos/new.mp4")
+    write_records(data / "annotations.jsonl", [*records[:-1], added])
+    assert "2 videos processed, 4 up to date, 2 pruned" in stage("validate", "frames")
+    assert "2 videos processed, 4 up to date, 2 pruned" in stage("features")
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "stale"),
+    [
+        ("frames.size", [96, 96], [frames, features]),
+        ("frames.fps", 2, [frames, features]),
+        ("stvgbert.encoder.architecture", "resnet34", [features]),
+        ("stvgbert.encoder.stages", [4], [features]),
+        ("stvgbert.train.epochs", 7, []),
+    ],
+)
+def test_a_changed_setting_reuses_nothing_stale(stage, name, value, stale):
+    stage("validate")
+    before, after = Project.open(), Project.open(overrides={name: value})
+    tags = {m: (m.job(before).store.tag, m.job(after).store.tag) for m in (frames, features)}
+    assert [module for module, (old, new) in tags.items() if old != new] == stale
+
+
+def test_training_end_to_end_computes_no_features(stage):
+    project = Project.open()
+    set_params(project.root / "params.yaml", {"stvgbert.encoder.end_to_end": True})
+    stage("validate", "split", "frames", "features", "train stvgbert")
+    assert not list((project.artifacts / "features").iterdir())
+    assert (project.model("stvgbert") / "model.safetensors").exists()
+
+
+def test_too_many_unusable_records_fail_and_the_rest_stay_visible(stage, cli):
+    project = Project.open()
+    records = read_records(project.data / "annotations.jsonl")
+    lost = make_record("lost", video="videos/lost.mp4", split="test")
+    write_records(project.data / "annotations.jsonl", [*records, lost])
+    assert "1 of the 7 records" in stage("validate", code=1)
+    set_params(project.root / "params.yaml", {"data.max_set_aside": 0.2})
+    stage("validate", "split", "frames", "features", "train stvgbert", "evaluate stvgbert")
+    metrics = read_json(project.metrics("stvgbert"))
+    assert (metrics["n"], metrics["left_out"]) == (2, 1)
+
+    model = project.model("stvgbert")
+    cli("predict", "data", "--split", "test", "--model", model, "--out", "again.jsonl")
+    again = cli(
+        "score", "artifacts/dataset/records.jsonl", "again.jsonl", "--split", "test", "--json"
+    )
+    assert json.loads(again.out)["m_viou"] == metrics["m_viou"]
+
+
+def test_an_interrupted_evaluation_repeats_no_video(stage, monkeypatch):
+    stage("validate", "split", "frames", "features", "train stvgbert", "evaluate stvgbert")
+    metrics = Project.open().metrics("stvgbert")
+    expected = read_json(metrics)
+    metrics.unlink()
+    candidates, seen = StvgbertGrounder.candidates, []
+
+    def failing_once(self, video, queries, top):
+        seen.append(video.path.name)
+        if len(seen) == 2:
+            raise OSError("interrupted")
+        return candidates(self, video, queries, top)
+
+    monkeypatch.setattr(StvgbertGrounder, "candidates", failing_once)
+    stage("evaluate stvgbert", code=1)
+    stage("evaluate stvgbert")
+    assert seen[1:] == [seen[1]] * 2 and seen[0] != seen[1]
+    assert read_json(metrics) == expected
+
+
+def test_a_full_disk_gives_a_message_and_leaves_no_half_file(stage, monkeypatch):
+    project = Project.open()
+    monkeypatch.setattr(Checkpoint, "is_due", lambda self: True)
+    stage("validate", "split")
+    for name in ("frames", "features", "train stvgbert"):
+        with full_disk(4000):
+            assert "File too large" in stage(name, code=1)
+        assert not list(project.root.rglob(".partial-*"))
+        stage(name)
+
+
+def test_wrong_calls(cli, stage):
+    assert cli("run", "farmes").code == 2
+    assert cli("run", "--set", "epochs").code == 2
+    assert cli("stage", "train").code == 2
+    assert cli("stage", "train", "stvg").code == 2
+    assert "already holds" in cli("init", ".").err
