@@ -1,17 +1,15 @@
 """Convert and check a generated set of the shape and size of VidSTG."""
 
 import argparse
-import json
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import orjson
+
+from benchmarks.measure import PROGRAM, process, show
 
 # As in VidSTG's validation file: 15 sentences and 7 objects a video, and means of about 1,200
 # frames a video and 280 a tube.
@@ -90,21 +88,6 @@ def generate(root: Path, sentences: int) -> None:
         (root / f"{split}_annotations.json").write_bytes(orjson.dumps(shuffled))
 
 
-def measure(*arguments: object) -> dict[str, float]:
-    """Time and peak memory of a whole Python process."""
-    began = time.monotonic()
-    with subprocess.Popen([sys.executable, *map(str, arguments)]) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit("The measured command failed.")
-    bytes_per_unit = 1 if sys.platform == "darwin" else 1024
-    return {
-        "seconds": round(time.monotonic() - began, 1),
-        "cpu_seconds": round(usage.ru_utime + usage.ru_stime, 1),
-        "peak_gb": round(usage.ru_maxrss * bytes_per_unit / 1e9, 2),
-    }
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sentences", type=int, default=100_000)
@@ -113,16 +96,16 @@ def main() -> None:
         root, out = Path(scratch, "vidstg"), Path(scratch, "annotations.jsonl")
         generate(root, sentences)
         formats = "--from", "vidstg", "--to", "tubes"
-        convert = measure("-m", "stvgbert", "convert", root, *formats, "--out", out)
+        convert = process(*PROGRAM, "convert", root, *formats, "--out", out)
         with out.open("rb") as file:
             records = sum(1 for _ in file)
         result = {
             "records": records,
             "input_gb": round(sum(p.stat().st_size for p in root.rglob("*.json")) / 1e9, 2),
             "convert": convert,
-            "check": measure("-c", CHECK, out),
+            "check": process(sys.executable, "-c", CHECK, out),
         }
-    print(json.dumps(result, indent=2))
+    show(result)
 
 
 if __name__ == "__main__":
