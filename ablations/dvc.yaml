@@ -1,4 +1,5 @@
 # The papers' ablations. A bare `dvc repro` runs none of this; `stvgbert flow ablation` does.
+# Outputs stay out of DVC's cache: `dvc pull` fails on a cached output that was never made.
 vars:
   - ../params.yaml
 
@@ -24,7 +25,8 @@ stages:
     params:
       - stvgbert
     outs:
-      - artifacts/models/ablation/stvgbert-${item.variant}-${item.seed}
+      - artifacts/models/ablation/stvgbert-${item.variant}-${item.seed}:
+          cache: false
 
   ablate-tube-matcher:
     matrix:
@@ -47,7 +49,8 @@ stages:
     params:
       - tube-matcher
     outs:
-      - artifacts/models/ablation/tube-matcher-${item.variant}-${item.seed}
+      - artifacts/models/ablation/tube-matcher-${item.variant}-${item.seed}:
+          cache: false
 
   ablation-stvgbert:
     foreach: ${ablation.seeds}
@@ -75,8 +78,8 @@ stages:
         - frames
         - stvgbert
       outs:
-        - artifacts/predictions/ablation/stvgbert-${item}
-      metrics:
+        - artifacts/predictions/ablation/stvgbert-${item}:
+            cache: false
         - metrics/ablation/stvgbert-${item}.json:
             cache: false
 
@@ -108,7 +111,7 @@ stages:
         - proposals
         - tube-matcher
       outs:
-        - artifacts/predictions/ablation/tube-matcher-${item}
-      metrics:
+        - artifacts/predictions/ablation/tube-matcher-${item}:
+            cache: false
         - metrics/ablation/tube-matcher-${item}.json:
             cache: false
