@@ -113,4 +113,5 @@ stages:
     params:
       - zero-shot
     outs:
-      - artifacts/models/zero-shot
+      - artifacts/models/zero-shot:
+          cache: false
