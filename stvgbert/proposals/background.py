@@ -78,7 +78,7 @@ def _shapes(changed: NDArray[np.uint8]) -> Iterator[tuple[int, ...]]:
         for start, end in pairwise([0, *_gaps(blob), width]):
             x, y, across, down = cv2.boundingRect(part := blob[:, start:end])
             x, y = left + start + x, top + y
-            yield x, y, x + across, y + down, np.count_nonzero(part)
+            yield x, y, x + across, y + down, cv2.countNonZero(part)
 
 
 def _gaps(blob: NDArray[np.uint8]) -> list[int]:

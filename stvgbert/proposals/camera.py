@@ -1,5 +1,7 @@
 """How the camera moved between sampled frames."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +17,7 @@ class CameraMotion:
     """Give it each sampled picture in order."""
 
     def __init__(self) -> None:
-        self._last: NDArray[np.generic] | None = None
+        self._last: NDArray[Any] | None = None
 
     def __call__(self, picture: Image) -> NDArray[np.float64] | None:
         """The (2, 3) shift, turn and zoom from the last picture to this one, if it is clear."""

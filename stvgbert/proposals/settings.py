@@ -32,7 +32,7 @@ class TrackingSettings(Settings):
 
 
 class BoxFeatureSettings(BackboneConfig):
-    stages: int = Field(3, ge=1, le=4)
+    stages: int = Field(default=3, ge=1, le=4)
     """How many of the ResNet's stages run before RoIAlign."""
     grid: tuple[PositiveInt, PositiveInt] = (3, 2)
     """RoIAlign's rows and columns."""
@@ -45,7 +45,7 @@ class ProposalSettings(Settings):
     """Which of a pretrained detector's classes to keep."""
     confidence: Share = 0.4
     nms_iou: Share = 0.65
-    fps: float = Field(5.0, gt=0, le=120)
+    fps: float = Field(default=5.0, gt=0, le=120)
     picture_side: Side = 800
     """The longer side of the pictures that are analysed. Smaller videos are not enlarged."""
     reid: str = "timm/resnet18.a1_in1k"

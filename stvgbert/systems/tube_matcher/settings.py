@@ -16,15 +16,15 @@ class ModelSettings(Settings):
     text_model: str = "sentence-transformers/all-MiniLM-L6-v2"
     text_layers: PositiveInt = 2
     """How many of its layers make the language encoder."""
-    max_tokens: int = Field(128, ge=3, le=512)
+    max_tokens: int = Field(default=128, ge=3, le=512)
     vision_layers: PositiveInt = 1
     cross_layers: PositiveInt = 2
     width: PositiveInt = 64
-    heads: PositiveInt = 2
+    heads: PositiveInt = 4
     feed_forward: PositiveInt = 128
-    max_boxes: int = Field(100, ge=2)
+    max_boxes: int = Field(default=100, ge=2)
     """The most boxes that are read at once. A longer tube is read in overlapping windows."""
-    dropout: float = Field(0.0, ge=0, lt=1)
+    dropout: float = Field(default=0.0, ge=0, lt=1)
 
     @model_validator(mode="after")
     def _heads_fit(self) -> Self:
@@ -34,8 +34,8 @@ class ModelSettings(Settings):
 
 
 class FitSettings(TrainSettings):
-    epochs: PositiveInt = 8
-    validate_every: PositiveInt = 2
+    epochs: PositiveInt = 10
+    validate_every: PositiveInt = 5
     learning_rate: PositiveFloat = 2e-3
     negatives: PositiveInt = 3
     """The most negative tubes that a sentence is paired with in one step."""
