@@ -9,7 +9,7 @@ data:
 systems: [stvgbert, tube-matcher] # add zero-shot for the baseline that needs no training
 
 demo:
-  videos: 400
+  videos: 600
   seed: 0
 
 split: # shares of the recordings that come without a split
