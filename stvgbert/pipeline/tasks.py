@@ -14,12 +14,11 @@ from stvgbert.errors import StvgbertError
 from stvgbert.pipeline.journal import FlowRun, journalled
 from stvgbert.pipeline.locks import exclusively
 from stvgbert.pipeline.project import Project, require_root
-from stvgbert.pipeline.repro import DvcError, repro, targets
+from stvgbert.pipeline.repro import BUSY, DvcError, repro, targets
 
 RETRY_SECONDS: list[float] = [5, 30, 120]
 PASSING_FAULTS = (
-    "is busy, it is being blocked",
-    "Unable to acquire lock",
+    *BUSY,
     "Could not download",
     "exited with -9",  # Killed, most often for memory; a shell in between reports it as 137.
     "exited with 137",

@@ -16,6 +16,7 @@ from stvgbert.pipeline.journal import recent_runs
 from stvgbert.pipeline.params import set_params
 from stvgbert.pipeline.registry import Registry, model_in_service
 from stvgbert.pipeline.stage_states import stage_states
+from stvgbert.proposals.settings import BACKGROUND, HISTOGRAM
 from tests.projects import PROGRAM, stvgbert, tiny_project
 
 pytestmark = pytest.mark.slow
@@ -76,6 +77,9 @@ def test_a_schedule_promotes_refuses_survives_bad_data_and_stops(tmp_path, cli, 
         "data.root": "data",
         "retrain.cron": "* * * * * */10",
         "retrain.system": "tube-matcher",
+        "proposals.detector": BACKGROUND,
+        "proposals.reid": HISTOGRAM,
+        "proposals.picture_side": 160,
     }
     root = tiny_project(tmp_path, settings)
     monkeypatch.chdir(root)

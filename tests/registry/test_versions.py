@@ -91,8 +91,7 @@ def test_an_unreadable_index_is_named_and_kept(project, train, cli, index, messa
 def test_a_clone_pulls_the_model_in_service(project, train, tmp_path):
     train(3)
     pointer = f"registry/{versions.promote(project, 'stvgbert').folder(project.root).name}.dvc"
-    with (project.root / ".dvc" / "config").open("a") as config:
-        config.write(f'[core]\nremote = ours\n[remote "ours"]\nurl = {tmp_path / "remote"}\n')
+    dvc(project.root, ["remote", "add", "--default", "ours", str(tmp_path / "remote")])
     commit(project.root)
     assert git(project.root, "ls-files", "registry").split() == ["registry/index.json", pointer]
     dvc(project.root, ["push"])
