@@ -10,7 +10,7 @@ from stvgbert.language.phrases import Phrase
 from stvgbert.language.vocabulary import word_set
 
 Direction = Literal["left", "right", "nearer", "further"]
-Place = Literal["left", "right", "middle", "front", "back"]
+Place = Literal["left", "right", "middle", "top", "bottom", "front", "back"]
 Event = Literal["enters", "leaves", "stops"]
 
 PLACE_WORDS = word_set(
@@ -22,7 +22,9 @@ _PLACES: dict[str, Place] = {
     **dict.fromkeys(["right", "rightmost"], "right"),
     **dict.fromkeys(["middle", "centre", "center"], "middle"),
     **dict.fromkeys(["front", "foreground", "nearest", "closest"], "front"),
-    **dict.fromkeys(["back", "background", "distance"], "back"),
+    **dict.fromkeys(["back", "background", "distance", "smaller", "smallest"], "back"),
+    "top": "top",
+    "bottom": "bottom",
 }
 
 # The patterns read a sentence with its verbs in their base form and its determiners taken out.
@@ -32,6 +34,7 @@ _TRAVEL = (
 )
 _VIEW = r"(?:picture|frame|view|sight|scene|shot|screen|image|video|room)"
 _NOT_ITS_OWN = rf"\b(?! of (?!{_VIEW})| (?:hand|arm|leg|foot|shoulder|side of (?!{_VIEW})))"
+_ALSO_NOUNS = set(VERB_OF) - {"hand", "head"}
 _LOOKS = re.compile(
     r"\b(?:look|glance|point|face|lean|stare|turn (?:\w+ )?head)(?: \w+)?? "
     r"(?:to |towards? |at )?(?:left|right|camera)\b"
@@ -58,6 +61,7 @@ _EVENTS: dict[Event, str] = {
     rf"|{_TRAVEL} out(?: of {_VIEW}| to\b| ?[,.]|$)",
     "stops": r"\b(?:stop|halt|pause)\b",
 }
+_PLACED = rf"\b(?:on|at|in(?! top| smaller)) (?:far )?({'|'.join(_PLACES)}){_NOT_ITS_OWN}"
 _STILL = r"\b(?:stand|sit|wait|park|lie|rest|sleep|seated|stationary)\b(?! up| down)"
 
 
@@ -72,20 +76,18 @@ class Cues:
 
 def find_cues(phrases: Sequence[Phrase]) -> Cues:
     """From the subject's own phrase, first, and those that tell what it does."""
-    words = [
-        word if is_noun else VERB_OF.get(word, word)
-        for phrase in phrases
-        for word, is_noun in [
-            *((word, False) for word in phrase.link if word not in DETERMINERS),
-            *((word, not word.endswith(("ing", "ed"))) for word in phrase.words[:-1]),
-            *((word.upper() if word in VERB_OF else word, True) for word in phrase.words[-1:]),
-        ]
-    ]
-    text = _LOOKS.sub("look", " ".join(words))
+    text = _LOOKS.sub("look", " ".join(word for phrase in phrases for word in _plain(phrase)))
     direction = next((way for way, said in _DIRECTIONS.items() if re.search(said, text)), None)
     events = frozenset(event for event, said in _EVENTS.items() if re.search(said, text))
     travels, stays = bool(direction or re.search(_TRAVEL + r"\b", text)), re.search(_STILL, text)
-    placed = re.search(rf"\b(?:on|in|at) (?:far )?({'|'.join(_PLACES)}){_NOT_ITS_OWN}", text)
-    named = [word for word in phrases[0].words[:-1] if word in _PLACES]
+    placed = re.search(_PLACED, text)
+    named = [word for word in phrases[0].words[:-1] if word in _PLACES and word != "top"]
     place = _PLACES[named[0]] if named else _PLACES[placed[1]] if placed else None
     return Cues(direction, place, events, travels if travels != bool(stays) else None)
+
+
+def _plain(phrase: Phrase) -> list[str]:
+    """Its words as the patterns read them. The "stop" of "bus stop" is no verb, and is masked."""
+    link = [VERB_OF.get(word, word) for word in phrase.link if word not in DETERMINERS]
+    acting = [VERB_OF[w] for w in phrase.words[:-1] if w in VERB_OF and w.endswith(("ing", "ed"))]
+    return [*link, *acting, *("it" if word in _ALSO_NOUNS else word for word in phrase.words)]

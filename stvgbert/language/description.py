@@ -20,9 +20,9 @@ from stvgbert.language.vocabulary import GENDER_OF, SINGULAR_OF, Gender, is_worn
 PERSON = "person"
 AMOUNTS = word_set("group pair couple bunch herd flock one piece kind sort type")
 NOT_THINGS = PLACE_WORDS | word_set(
-    """camera picture frame screen view scene shot video thing something object hand hands arm arms
-    head face leg legs foot feet body shoulder way time while step steps"""
-) - {"camera"}
+    """picture frame screen view scene shot video thing something object hand hands arm arms
+    head face leg legs foot feet body shoulder way time while step steps neck top bottom"""
+)
 
 
 @dataclass(frozen=True)
@@ -42,30 +42,46 @@ class Thing:
 @dataclass(frozen=True)
 class Description:
     subject: Thing
-    partner: Thing | None
-    """Whom or what it acts on, or is placed by."""
     cues: Cues
+    partner: Thing | None = None
+    """Whom or what it acts on, or is placed by."""
+    needs_partner: bool = False
+    """Whether the sentence holds only while the two are together, as in "kicks a ball"."""
 
 
 def describe(sentence: str) -> Description:
     phrases = split_phrases(sentence) or [Phrase((), ())]
     opening = phrases[0].link
-    first = _first_noun(phrases)
-    asks_for_noun = opening[-1:] in (("what",), ("which",)) and bool(phrases[0].words)
-    if opening[:1] in (("who",), ("whom",), ("what",)) and not asks_for_noun:
-        subject = Thing(None) if opening[0] == "what" else Thing(PERSON, PERSON)
-        # In "who does the dog follow to the left", it is the dog that goes left.
-        acts = not (AUXILIARIES.intersection(opening) and set(opening[2:]) <= DETERMINERS)
-        return Description(subject, _partner(phrases, 0), find_cues(phrases) if acts else Cues())
     if opening[:1] in (("he",), ("she",)):
-        noun = "man" if opening[0] == "he" else "woman"
-        return describe(f"the {noun} {sentence.lstrip()[len(opening[0]) :]}")
-    subject = _thing(phrases, first)
+        named = Phrase((), ("man" if opening[0] == "he" else "woman",))
+        phrases = [named, replace(phrases[0], link=opening[1:] or (".",)), *phrases[1:]]
+    elif opening[:1] in (("who",), ("whom",), ("what",)) and opening != ("what",):
+        return _question(phrases)
+    first = _first_noun(phrases)
     later = range(first + 1, len(phrases))
-    action = next((index for index in later if _acts(phrases[index])), len(phrases))
     other = next((index for index in later if _is_another_actor(phrases, index)), len(phrases))
-    own = [replace(phrases[first], link=()), *phrases[first + 1 : other]]
-    return Description(subject, _partner(phrases, action), find_cues(own))
+    cues = find_cues([replace(phrases[first], link=()), *phrases[first + 1 : other]])
+    action = next((index for index in later if _acts(phrases[index])), len(phrases))
+    partner = _partner(phrases, action)
+    if partner is None:
+        return Description(_thing(phrases, first), cues)
+    told = phrases[partner]
+    is_object = told.has_main_verb and not PREPOSITIONS.intersection(told.link)
+    needed = is_object and not is_worn(told.head)
+    return Description(_thing(phrases, first), cues, _thing(phrases, partner), needed)
+
+
+def _question(phrases: Sequence[Phrase]) -> Description:
+    """Its answer is not named, so the first thing that is named leads to it."""
+    asking, *rest = phrases[0].link
+    subject = Thing(None) if asking == "what" else Thing(PERSON, PERSON)
+    # In "who does the dog follow to the left", it is the dog that goes left.
+    acts = not set(rest) <= AUXILIARIES | DETERMINERS
+    cues = find_cues([Phrase((), ()), *phrases]) if acts else Cues()
+    partner = _partner(phrases, 0)
+    if partner is None:
+        return Description(subject, cues)
+    return Description(subject, cues, _thing(phrases, partner), needs_partner=True)
 
 
 def _first_noun(phrases: Sequence[Phrase]) -> int:
@@ -95,10 +111,14 @@ def _is_another_actor(phrases: Sequence[Phrase], index: int) -> bool:
     return before.has_main_verb and not is_worn(before.head)
 
 
-def _partner(phrases: Sequence[Phrase], start: int) -> Thing | None:
+def _partner(phrases: Sequence[Phrase], start: int) -> int | None:
     for index, phrase in enumerate(phrases[start:], start):
-        if phrase.words and phrase.head not in NOT_THINGS and not is_adjective(phrase.head):
-            return _thing(phrases, index)
+        link = [word for word in phrase.link if word not in DETERMINERS]
+        describes = link[-1:] in (["in"], ["wearing"]) and is_worn(phrase.head)
+        viewpoint = phrase.head == "camera" and bool(PREPOSITIONS.intersection(link))
+        names_thing = phrase.words and phrase.head not in NOT_THINGS
+        if names_thing and not (is_adjective(phrase.head) or describes or viewpoint):
+            return index
     return None
 
 
@@ -117,12 +137,13 @@ def _thing(phrases: Sequence[Phrase], index: int) -> Thing:
             break
         elif "with" in link or is_worn(after.head) or colours_in(after.words[-1:]):
             details.append(" ".join(("with" if "with" in link else "in", *after.words)))
+    worn = tuple(outfit(phrases, index))
     if noun := person_noun(phrase):
         genders = (GENDER_OF.get(SINGULAR_OF.get(word, word)) for word in (noun, *words))
         gender = next(filter(None, genders), None)
-        return Thing(PERSON, name, tuple(details), gender, tuple(outfit(phrases, index)))
+        return Thing(PERSON, name, tuple(details), gender, worn)
     if not name or words[-1] in ("thing", "something", "object", "one"):
         return Thing(None, name, colours=colours_in(words))
     modifiers = [i for i, word in enumerate(words[:-1]) if is_adjective(word) or word[-3:] == "ing"]
     kind = " ".join(words[max(modifiers, default=-1) + 1 :])
-    return Thing(kind, name, tuple(details), colours=colours_in(words[:-1]))
+    return Thing(kind, name, tuple(details), None, worn, colours_in(words[:-1]))

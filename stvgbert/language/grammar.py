@@ -18,8 +18,9 @@ FUNCTION_WORDS = (
     | QUESTION_WORDS
     | CLAUSE_BREAKS
     | word_set(
-        """and or that there here 's he she it they him them himself herself not no all also just
-        still again away back forward forwards backward backwards ahead aside together alone
+        """and or that there here 's he she it they him them himself herself i me you we us
+        not no all also just still
+        again away back forward forwards backward backwards ahead aside together alone
         outdoors indoors upstairs downstairs slowly quickly suddenly entirely mostly very"""
     )
 )

@@ -81,7 +81,7 @@ def _continues_phrase(link: list[str], words: list[str], word: str, following: s
         return word not in VERB_OF or (before in PREPOSITIONS and before != "to")
     if is_adjective(words[-1]):
         return _follows_adjective(link, words, word, following)
-    return not _is_verb_after_noun(words[-1], word, following)
+    return not _is_verb_after_noun(link, words[-1], word, following)
 
 
 def _follows_adjective(link: list[str], words: list[str], word: str, following: str) -> bool:
@@ -96,19 +96,26 @@ def _follows_adjective(link: list[str], words: list[str], word: str, following: 
     return VERB_OF.get(word, word) == word or not PREPOSITIONS.intersection(link)
 
 
-def _is_verb_after_noun(noun: str, word: str, following: str) -> bool:
+def _is_verb_after_noun(link: list[str], noun: str, word: str, following: str) -> bool:
     if word in WEARING_OF and is_person(following):
         return False
     if word.endswith("ing"):
         return True
     if VERB_OF.get(word) == word:
         # "A bus stop" is one thing; "the dogs run" and "does the child hold" are not.
-        return noun.endswith("s") or is_person(noun) or is_worn(noun) or following == "?"
+        return _has_s_ending(noun) or is_person(noun) or is_worn(noun) or following == "?"
     if word in VERB_OF:
         return True
     if word.endswith("ed") and is_person(noun):
         return True
-    # "Tennis rackets" is a plural if a verb or nothing comes next; "the girl toddles along" is not.
-    ends_phrase = following in VERB_OF or following in AUXILIARIES or following in ",."
-    plural_like = word.endswith("s") and not word.endswith(("ss", "us", "is"))
-    return plural_like and (is_person(noun) or is_worn(noun) or not ends_phrase)
+    if not _has_s_ending(word):
+        return False
+    # "The goat chews" has a verb; "the tennis rackets are" and "with tennis rackets" have none.
+    if following in VERB_OF or following in AUXILIARIES:
+        return is_person(noun) or is_worn(noun)
+    is_subject = bool(link) and not any(part in PREPOSITIONS or part in VERB_OF for part in link)
+    return is_subject or is_person(noun) or is_worn(noun) or following not in ",."
+
+
+def _has_s_ending(word: str) -> bool:
+    return word.endswith("s") and not word.endswith(("ss", "us", "is"))

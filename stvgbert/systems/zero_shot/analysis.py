@@ -4,7 +4,7 @@ import tempfile
 import weakref
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import pairwise
 from typing import NamedTuple
 
 import cv2
@@ -17,12 +17,13 @@ from stvgbert.proposals.proposer import picture_size
 from stvgbert.proposals.scenes import SceneReader
 from stvgbert.systems.zero_shot.detector import OpenDetector, Vectors
 from stvgbert.systems.zero_shot.settings import ZeroShotSettings
-from stvgbert.tube import Boxes, Image, Span
+from stvgbert.tube import Boxes, Image, Indices, Span
 from stvgbert.video.probe import Video
 from stvgbert.video.sampling import sample_frames
 
 PICTURE_SIDE = 768
 MIN_BOX_SIDE = 2
+JPEG_OPTIONS = (cv2.IMWRITE_JPEG_QUALITY, 85)
 
 
 class Glimpse(NamedTuple):
@@ -39,12 +40,12 @@ class Glimpse(NamedTuple):
         return np.asarray(cv2.imdecode(self.jpeg, cv2.IMREAD_COLOR_RGB), dtype=np.uint8)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scene:
     span: Span
+    sampled: Indices
     offset: int
-    length: int
-    """In samples."""
+    """Of its first glimpse in the file."""
 
 
 class Analysis:
@@ -60,20 +61,27 @@ class Analysis:
         self.size = picture_size(video, PICTURE_SIDE)
         # With the last frame, no box is ever held still while its object moves on.
         self.sampled = np.union1d(sample_frames(video.times, settings.fps), video.frame_count - 1)
-        self.scenes: list[Scene] = []
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._file.close)
 
         reader = SceneReader(video, self.sampled, self.size)
         samples = progress(reader, f"Looking at {video.path.name}", len(self.sampled))
-        for number, scene in groupby(samples, lambda sample: sample.scene):
-            camera, offset, length = CameraMotion(), self._file.tell(), 0
-            for frame, _, picture in scene:
-                boxes, vectors = detector.look(picture)
-                kept = _likeliest(boxes, vectors @ objects.T, settings.boxes_per_frame)
-                self._write(frame, boxes[kept], vectors[kept], camera(picture), picture)
-                length += 1
-            self.scenes.append(Scene(reader.span(number), offset, length))
+        camera, scene = CameraMotion(), -1
+        beginnings = []
+        for index, (frame, number, picture) in enumerate(samples):
+            motion = camera(picture)
+            # A flash or a coarse keyframe passes for a cut, but the camera is followed across it.
+            if number != scene and motion is None:
+                beginnings.append((reader.span(number)[0], index, self._file.tell()))
+            scene = number
+            boxes, vectors = detector.look(picture)
+            kept = _likeliest(boxes, vectors @ objects.T, settings.boxes_per_frame)
+            self._write(frame, boxes[kept], vectors[kept], motion, picture)
+        marks = pairwise([*beginnings, (video.frame_count, len(self.sampled), 0)])
+        self.scenes = [
+            Scene((start, end), self.sampled[first:stop], offset)
+            for (start, first, offset), (end, stop, _) in marks
+        ]
 
     def _write(
         self,
@@ -83,7 +91,7 @@ class Analysis:
         camera: NDArray[np.float64] | None,
         picture: Image,
     ) -> None:
-        jpeg = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1]
+        jpeg = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), JPEG_OPTIONS)[1]
         motion = np.eye(2, 3) if camera is None else camera
         for part in (frame, boxes, vectors.astype(np.float16), motion, jpeg):
             np.save(self._file, part)
@@ -96,13 +104,13 @@ class Analysis:
 
     def glimpses(self, scene: Scene) -> Iterator[Glimpse]:
         offset = scene.offset
-        for _ in range(scene.length):
+        for _ in scene.sampled:
             self._file.seek(offset)
             frame, boxes, vectors, camera, jpeg = (np.load(self._file) for _ in Glimpse._fields)
             offset = self._file.tell()
             yield Glimpse(int(frame), boxes, vectors.astype(np.float32), camera, jpeg)
 
 
-def _likeliest(boxes: Boxes, logits: NDArray[np.float32], count: int) -> NDArray[np.int64]:
+def _likeliest(boxes: Boxes, logits: NDArray[np.float32], count: int) -> Indices:
     order = np.argsort(-logits.max(1))
     return order[(boxes[order, 2:] - boxes[order, :2]).min(1) >= MIN_BOX_SIDE][:count]

@@ -23,6 +23,9 @@ REGIONS: dict[str, Region] = {
     "bottom": BOTTOM,
     "whole": (0.2, 0.2, 0.8, 0.8),
 }
+MISSED_SECONDS = 1.0
+EDGE = 0.03
+"""Of the picture's width."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,14 +61,14 @@ def find_candidates(analysis: Analysis, kind: Vectors, min_confidence: float) ->
 
 
 def _in_scene(follower: Follower, scene: Scene) -> list[Candidate]:
-    tracks = follower.tracks(scene)
+    crowded = follower.is_crowded(scene)
+    tracks = follower.tracks(scene, crowded)
     if not tracks:
         return []
     (weights, looks, vectors, colours), cameras = _measure(follower, scene, tracks)
-    sampled = follower.analysis.sampled
-    sampled = sampled[slice(*np.searchsorted(sampled, scene.span))]
+    sampled = scene.sampled
     candidates = []
-    for group in stitch(tracks, unit(looks)):
+    for group in stitch(tracks, unit(looks), crowded):
         track = smooth(Track.concatenate(*(tracks[i] for i in group)), TRACKING.smoothing_seconds)
         first, last = np.searchsorted(sampled, track.frames[[0, -1]])
         frames, weight = sampled[first : last + 1], weights[group].sum()
@@ -73,7 +76,7 @@ def _in_scene(follower: Follower, scene: Scene) -> list[Candidate]:
         candidates.append(
             Candidate(
                 track,
-                track.span(sampled, scene.span),
+                _in_view(track, scene, follower.analysis),
                 vectors[group].sum(0) / weight,
                 dict(zip(REGIONS, shares, strict=True)),
                 frames,
@@ -81,6 +84,18 @@ def _in_scene(follower: Follower, scene: Scene) -> list[Candidate]:
             )
         )
     return candidates
+
+
+def _in_view(track: Track, scene: Scene, analysis: Analysis) -> Span:
+    """Nothing vanishes in mid-picture: lost there near an end of the scene, it was missed."""
+    span = np.array(track.span(scene.sampled, scene.span))
+    times, ends = analysis.video.times, track.boxes[[0, -1]]
+    missed = np.abs(times[span] - times[list(scene.span)])
+    brief = missed <= min(MISSED_SECONDS, track.seconds[-1] - track.seconds[0])
+    sides = ends[:, [0, 2]] / analysis.size[1]
+    inside = (np.minimum(sides, 1 - sides) > EDGE).all(1)
+    start, end = np.where(brief & inside, scene.span, span).tolist()
+    return start, end
 
 
 def _measure(

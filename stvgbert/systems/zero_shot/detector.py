@@ -13,40 +13,39 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 from torchvision.ops import box_convert
-from transformers import AutoTokenizer, OwlViTForObjectDetection
-from transformers.utils import logging
-from transformers.utils.constants import OPENAI_CLIP_MEAN, OPENAI_CLIP_STD
+from transformers import CLIPTokenizer
 
 from stvgbert.errors import StvgbertError
 from stvgbert.files import read_json
-from stvgbert.nn.device import pick_device, pick_dtype
 from stvgbert.nn.hub import model_folder
 from stvgbert.nn.saving import CONFIG, reading_model
+from stvgbert.proposals.pretrained import load_pretrained
 from stvgbert.tube import Boxes, Image, clip_boxes
 
 Vectors = NDArray[np.float32]
 """(N, D), for boxes or for texts: `boxes @ texts.T` gives logits."""
+HEIGHT_TRIM = 0.97
+"""The model's boxes run a little tall."""
 
 
 class OpenDetector:
     def __init__(self, name: str, patch_share: float) -> None:
         folder = model_folder(name)
-        logging.disable_progress_bar()
         with reading_model(folder):
             if read_json(folder / CONFIG).get("model_type") != "owlvit":
                 raise StvgbertError(
                     f"{name} is not an OWL-ViT model. Set `detector` to one, such as "
                     "google/owlvit-base-patch32."
                 )
-            self.tokenizer = AutoTokenizer.from_pretrained(folder)
-            self.model = OwlViTForObjectDetection.from_pretrained(folder, use_safetensors=True)
-        self.device = pick_device()
-        self.model.eval().to(self.device)
-        # The heads stay in fp32: bf16 would round a box's sides to several pixels.
-        self.tower = self.model.owlvit.vision_model.to(pick_dtype(self.device))
+            self.tokenizer = CLIPTokenizer.from_pretrained(folder)
+        self.model, processor = load_pretrained("OwlViTForObjectDetection", name)
+        self.device, fastest = self.model.device, self.model.dtype
+        # Only the image tower stays in bf16, which would round a box's sides to several pixels.
+        self.tower = self.model.float().owlvit.vision_model.to(fastest)
         self.side: int = self.model.num_patches_width
         self.short_side = max(1, round(self.side * patch_share))
-        self.mean, self.std = 255 * torch.tensor([OPENAI_CLIP_MEAN, OPENAI_CLIP_STD])
+        self.box_bias = self.model.compute_box_bias(self.side, self.side).to(self.device)
+        self.mean, self.std = 255 * torch.tensor([processor.image_mean, processor.image_std])
 
     @torch.inference_mode()
     def embed(self, texts: Sequence[str]) -> Vectors:
@@ -67,8 +66,9 @@ class OpenDetector:
         if height > width:
             rows, columns = columns, rows
         features = self._features(picture, rows, columns)
-        centred = self.model.box_head(features) + self._corner(self.model.box_bias, rows, columns)
-        corners = box_convert(centred.sigmoid(), "cxcywh", "xyxy").cpu().double().numpy()
+        centred = self.model.box_head(features) + self._corner(self.box_bias, rows, columns)
+        sized = centred.sigmoid().cpu().double() * torch.tensor([1, 1, 1, HEIGHT_TRIM])
+        corners = box_convert(sized, "cxcywh", "xyxy").numpy()
         boxes = corners * self.side * np.tile([width / columns, height / rows], 2)
 
         head = self.model.class_head

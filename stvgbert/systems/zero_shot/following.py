@@ -29,7 +29,9 @@ COLOUR_SHARE = 0.35
 """Of an appearance vector. The detector's own vector is the rest."""
 CROWD = 3
 LIVELY_PACE = 3.0
-"""The tracker expects walkers. Where no crowd could confuse it, it allows for this much more."""
+"""The tracker expects walkers. With no crowd to confuse it, its clock runs this much faster, so
+that it allows for leaps and swerves."""
+LIVELY = TRACKING.model_copy(update={"appearance_gate": 1.2})
 
 
 class Follower:
@@ -54,14 +56,14 @@ class Follower:
             boxes, vectors = glimpse.boxes[kept], glimpse.vectors[kept]
             yield glimpse._replace(boxes=boxes, vectors=vectors), scores[kept]
 
-    def tracks(self, scene: Scene) -> list[Track]:
+    def is_crowded(self, scene: Scene) -> bool:
+        peers = [_peers(glimpse.boxes, scores) for glimpse, scores in self.detections(scene)]
+        return bool(np.median(peers) >= CROWD)
+
+    def tracks(self, scene: Scene, crowded: bool) -> list[Track]:
         """In order of first frame. Their `detections` count through what `detections` yields."""
-        rivals = [_peers(glimpse.boxes, scores) for glimpse, scores in self.detections(scene)]
-        pace = 1 if np.median(rivals) >= CROWD else LIVELY_PACE
-        times = self.analysis.video.times
-        tracker = Tracker(
-            TRACKING.model_copy(update={"lost_seconds": pace * TRACKING.lost_seconds})
-        )
+        pace, settings = (1, TRACKING) if crowded else (LIVELY_PACE, LIVELY)
+        tracker, times = Tracker(settings), self.analysis.video.times
         for glimpse, scores in self.detections(scene):
             frame, looks = glimpse.frame, appearance(glimpse, glimpse.picture())
             tracker.update(frame, pace * times[frame], glimpse.boxes, scores, looks, glimpse.camera)

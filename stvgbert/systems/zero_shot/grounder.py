@@ -47,9 +47,10 @@ class ZeroShotGrounder(Grounder):
             return []
         ranker = Ranker(description, analysis, self.prompts)
         chances = softmax([ranker.score(candidate) for candidate in candidates])
+        needed = ranker.company if description.needs_partner else None
         tubes = []
         for index in np.argsort(-chances, kind="stable")[:top]:
-            span = narrow(candidates[index], description.cues, analysis.video.times)
+            span = narrow(candidates[index], description.cues, needed, analysis.video.times)
             track = candidates[index].track
             boxes = analysis.in_video_pixels(track.boxes)
             tubes.append(Tube.interpolate(track.frames, boxes, span, chances[index]))

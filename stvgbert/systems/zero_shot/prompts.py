@@ -40,7 +40,7 @@ class Prompts:
         return self(*(PEOPLE if thing.kind == PERSON else [thing.kind] if thing.kind else THINGS))
 
     def whole(self, thing: Thing) -> Vectors:
-        return self(" ".join((thing.name, *thing.details)))
+        return self(" ".join((thing.name or "thing", *thing.details)))
 
     def details(self, thing: Thing) -> Vectors:
         """(D,): what its description adds to its kind's logit, on average."""

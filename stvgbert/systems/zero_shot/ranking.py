@@ -58,6 +58,7 @@ class Ranker:
         seconds = times[candidate.span[1]] - times[candidate.span[0]]
         seen = seconds * len(candidate.track) / len(candidate.frames)
         boxes = centre_and_size(candidate.track.boxes) / np.tile(self.analysis.size[::-1], 2)
+        across, down = boxes[:, :2].mean(0)
         size = float(np.median(np.sqrt(boxes[:, 2] * boxes[:, 3])))
         return {
             "kind": float((self.kind @ candidate.vector).max()),
@@ -66,7 +67,7 @@ class Ranker:
             "outfit": outfit_fit(candidate.colours, self.subject.outfit),
             "colour": colour_fit(candidate.colours["whole"], self.subject.colours, None),
             **_motion(candidate, self.cues, seconds),
-            "place": _place(self.cues.place, float(boxes[:, 0].mean()), size),
+            "place": _place(self.cues.place, across, down, size),
             "events": self._events(candidate),
             "company": float(self.company.nearness(candidate).mean()) if self.company else 0,
             "duration": float(np.log(seen / (seen + SOLID_SECONDS))),
@@ -88,19 +89,23 @@ def _motion(candidate: Candidate, cues: Cues, seconds: float) -> dict[str, float
     direction = moving = 0.0
     if cues.direction:
         along = candidate.path @ HEADINGS[cues.direction]
-        direction = float(np.tanh((along[-1] - along[0]) / clear))
+        # Going there and back again still counts as going there.
+        there, back = ((way - np.minimum.accumulate(way)).max() for way in (along, -along))
+        direction = float(np.tanh((there - back * (0.5 if there > clear else 1)) / clear))
     if cues.moving is not None:
         extent = np.ptp(candidate.path, axis=0) * np.add((1, 1, 0), HEADINGS["nearer"])
         moving = float(np.tanh(np.linalg.norm(extent) / clear)) * (1 if cues.moving else -1)
     return {"direction": direction, "moving": moving}
 
 
-def _place(place: Place | None, across: float, size: float) -> float:
-    """`across` and `size` are shares of the picture."""
+def _place(place: Place | None, across: float, down: float, size: float) -> float:
+    """`across`, `down` and `size` are shares of the picture."""
     fits = {
         "left": -4 * across,
         "right": 4 * across,
         "middle": -4 * abs(across - 0.5),
+        "top": -4 * down,
+        "bottom": 4 * down,
         "front": 2 * size,
         "back": -5 * size,
     }

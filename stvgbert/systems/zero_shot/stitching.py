@@ -15,6 +15,8 @@ from stvgbert.proposals.kalman import centre_and_size
 from stvgbert.proposals.track import Track
 
 MAX_GAP_SECONDS = 4.0
+HIDDEN_SECONDS = 0.3
+"""After a longer gap, or in a crowd, a track must look more like its sequel than like any rival."""
 MAX_UNLIKENESS = 0.4
 """The cosine distance at which two tracks are different objects, even with no rival in view."""
 REACH = 2.0
@@ -23,7 +25,7 @@ COURSE_SECONDS = 1.0
 RIVAL_STEPS = 5
 
 
-def stitch(tracks: Sequence[Track], looks: NDArray[np.float32]) -> list[list[int]]:
+def stitch(tracks: Sequence[Track], looks: NDArray[np.float32], crowded: bool) -> list[list[int]]:
     """Group `tracks`, which are in order of first frame, by object. `looks` are unit vectors."""
     starts = np.array([track.seconds[0] for track in tracks])
     limits = _nearest_rivals(tracks, starts, looks)
@@ -31,7 +33,9 @@ def stitch(tracks: Sequence[Track], looks: NDArray[np.float32]) -> list[list[int
     for first, track in enumerate(tracks):
         window = track.seconds[-1] + np.array([0, MAX_GAP_SECONDS])
         for second in range(*np.searchsorted(starts, window, side="right")):
-            unlike = (1 - looks[first] @ looks[second]) / limits[[first, second]].min()
+            in_doubt = crowded or starts[second] - window[0] > HIDDEN_SECONDS
+            limit = limits[[first, second]].min() if in_doubt else MAX_UNLIKENESS
+            unlike = (1 - looks[first] @ looks[second]) / limit
             if unlike < 1 and (cost := unlike**2 + _misfit(track, tracks[second])) < 1:
                 links.append((cost, first, second))
     successor: dict[int, int] = {}
