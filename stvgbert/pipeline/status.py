@@ -50,7 +50,7 @@ def _row(version: Version) -> tuple[str, ...]:
         version.created,
         f"commit {commit[:8]}{commit[40:]}" if commit else "",
         f"data {version.data_hash[:8]}" if version.data_hash else "",
-        ", ".join(scores) + (" (synthetic demo)" if version.demo else ""),
+        " ".join([*scores, "(synthetic demo)"] if version.demo else scores),
     )
 
 

@@ -1,6 +1,7 @@
 """What the flows in flows/ are made of."""
 
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -81,4 +82,10 @@ def _is_unexpected(record: logging.LogRecord) -> bool:
 
 @step
 def _repro(project: Project, address: str) -> None:
-    repro(project.root, [address], get_run_logger().info)
+    try:
+        repro(project.root, [address], get_run_logger().info)
+    except DvcError as error:
+        # `status` and Prefect's UI show this message without the log above it.
+        if causes := re.findall(r"^Error: (.*)", error.output, re.MULTILINE):
+            raise DvcError(causes[-1], error.output) from None
+        raise

@@ -25,7 +25,7 @@ def promote(project: Project, name: str) -> Version:
         if name in get_args(System):
             model = project.model(name)
             if not model.is_dir():
-                raise StvgbertError(f"{model} does not exist yet. Make it with `dvc repro`.")
+                raise StvgbertError(f"{model} is missing. Run `stvgbert run train-{name}`.")
             digest = folder_digest(model)
             load_grounder(model)  # A model that cannot load must not displace one that can.
             version = register(project.root, registry, model, digest, _test_metrics(project, name))

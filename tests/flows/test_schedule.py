@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import socket
 import time
@@ -27,7 +28,9 @@ class Schedule:
     def __init__(self, root):
         self.root, self.log = root, root.parent / "schedule.log"
         with self.log.open("w") as log:
-            self.process = psutil.Popen([*PROGRAM, "schedule"], cwd=root, stdout=log, stderr=log)
+            self.process = psutil.Popen(
+                [*PROGRAM, "schedule"], cwd=root, stdout=log, stderr=log, start_new_session=True
+            )
 
     def until(self, condition):
         deadline = time.monotonic() + PATIENCE
@@ -112,7 +115,7 @@ def test_a_schedule_promotes_refuses_survives_bad_data_and_stops(tmp_path, cli, 
 
         with annotations.open("a") as file:
             file.write('{"id": "lost", "video": "lost.mp4", "sentence": "A man."}\n' * 5)
-        assert schedule.next_ending("failed").state == "failed"
+        assert schedule.next_ending("are unusable").state == "failed"
         assert model_in_service(root) == first
 
         schedule.until(lambda: any(stage.state == "running" for stage in stage_states(root)))
@@ -126,7 +129,34 @@ def test_a_schedule_promotes_refuses_survives_bad_data_and_stops(tmp_path, cli, 
     assert status["in_service"]["name"] == "v1"
 
 
-def test_a_stopped_server_is_one_clear_message(tmp_path, monkeypatch):
+def test_ctrl_c_leaves_no_process(tmp_path):
+    with scheduled(tiny_project(tmp_path, {"retrain.timezone": "Asia/Tokyo"})) as schedule:
+        assert schedule.until(lambda: schedule.printed("Next run: ")).endswith("03:00:00 JST")
+        family = schedule.process.children(recursive=True)
+        os.killpg(schedule.process.pid, signal.SIGINT)
+        assert schedule.process.wait(PATIENCE) == 0
+        assert_all_end(family)
+    assert "Traceback" not in schedule.log.read_text()
+
+
+OWN_FLOW = """
+from prefect import flow
+from stvgbert.errors import StvgbertError
+from stvgbert.pipeline.tasks import flow_run, step
+
+FAULTS = ["Could not download a model.", "Bad data.", "Never reached."]
+
+def fail():
+    raise StvgbertError(FAULTS.pop(0))
+
+@flow
+def own():
+    with flow_run("own"):
+        step(fail)()
+"""
+
+
+def test_a_configured_server_is_used_and_its_end_is_one_clear_message(tmp_path, monkeypatch):
     root = tiny_project(tmp_path)
     monkeypatch.setenv("PREFECT_CLIENT_MAX_RETRIES", "0")
     with scheduled(root) as schedule:
@@ -135,11 +165,10 @@ def test_a_stopped_server_is_one_clear_message(tmp_path, monkeypatch):
         (server,) = schedule.process.children()
 
         monkeypatch.setenv("PREFECT_API_URL", url)
-        (root / "flows" / "own.py").write_text(
-            "from prefect import flow\n@flow\ndef own():\n    return 'mine'\n"
-        )
-        done = stvgbert(root, "flow", "own")
-        assert done.stdout == "mine\n" and "Starting a local" not in done.stderr
+        (root / "flows" / "own.py").write_text(OWN_FLOW)
+        done = stvgbert(root, "flow", "own", code=1)
+        assert "Starting a local" not in done.stderr
+        assert done.stderr.endswith("Error: Bad data.\n"), "only the first fault is retried"
 
         server.send_signal(signal.SIGKILL)
         assert schedule.process.wait(PATIENCE) == 1

@@ -50,7 +50,7 @@ def test_one_model_is_one_version(project, train, without_dvc):
     assert versions.promote(project, "stvgbert") == first
 
 
-@pytest.mark.parametrize(("name", "remedy"), [("v7", "Choose from"), ("stvgbert", "dvc repro")])
+@pytest.mark.parametrize(("name", "remedy"), [("v7", "Choose from"), ("stvgbert", "run train")])
 def test_a_model_that_does_not_exist_is_refused(project, cli, name, remedy):
     outcome = cli("models", "promote", name)
     assert outcome.code == 1 and remedy in outcome.err
