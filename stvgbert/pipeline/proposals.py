@@ -31,7 +31,7 @@ def job(project: Project) -> StoreJob:
 
         def build(digest: str) -> None:
             with atomic(store.path(digest)) as scratch, scratch.open("wb") as file:
-                proposer.write(probe(videos[digest]), file, threads=int(threaded))
+                proposer.write(probe(videos[digest]), file, threads=int(threaded), quiet=True)
 
         return build
 

@@ -7,6 +7,7 @@ from typing import IO
 
 import numpy as np
 
+from stvgbert.console import progress
 from stvgbert.proposals.appearance import load_appearance
 from stvgbert.proposals.background import BackgroundDetector
 from stvgbert.proposals.box_features import BoxFeatures
@@ -38,7 +39,12 @@ class Proposer:
         self.features = BoxFeatures(settings.features)
 
     def write(
-        self, video: Video, file: IO[bytes], bounds: Span | None = None, threads: int = 0
+        self,
+        video: Video,
+        file: IO[bytes],
+        bounds: Span | None = None,
+        threads: int = 0,
+        quiet: bool = False,
     ) -> None:
         """Fill an empty `file` for `Proposals` to read, from the frames in `bounds` or all."""
         first, end = bounds or (0, video.frame_count)
@@ -50,7 +56,10 @@ class Proposer:
         reader = SceneReader(video, sampled, (height, width), bounds, threads)
         tracker = Tracker(self.settings.tracking)
         proposals = []
-        for number, samples in groupby(reader, lambda sample: sample.scene):
+        shown = (
+            reader if quiet else progress(reader, f"Tracking in {video.path.name}", len(sampled))
+        )
+        for number, samples in groupby(shown, lambda sample: sample.scene):
             self._follow(video, samples, tracker, file)
             scene = reader.span(number)
             proposals += [

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from stvgbert.tube import Boxes, Indices, Span, Tube
+from stvgbert.tube import Boxes, Indices, Span
 from stvgbert.video.sampling import span_of
 
 
@@ -41,6 +41,3 @@ class Track:
         inside = sampled[slice(*np.searchsorted(sampled, scene))]
         first, last = np.searchsorted(inside, self.frames[[0, -1]])
         return span_of(inside, first, last, scene)
-
-    def tube(self, sampled: Indices, scene: Span, score: float = 0) -> Tube:
-        return Tube.interpolate(self.frames, self.boxes, self.span(sampled, scene), score)

@@ -133,6 +133,6 @@ def test_smoothing_calms_jitter_and_leaves_steady_motion_alone():
 
 def test_a_tube_reaches_halfway_to_the_next_sample_or_to_its_scenes_edge():
     sampled = np.arange(0, 60, 5)
-    tube = track_of([2, 3, 5], [0, 10, 30]).tube(sampled, (6, 50))
-    assert tube.span == (6, 28)
-    assert tube.boxes_at([6, 20])[:, 0].tolist() == [0, 20]
+    track = track_of([2, 3, 5], [0, 10, 30])
+    assert track.span(sampled, (6, 50)) == (6, 28)
+    assert track.boxes_at(np.array([6, 20]))[:, 0].tolist() == [0, 20]
