@@ -47,14 +47,16 @@ class ModelSettings(Settings):
 
 
 class FitSettings(TrainSettings):
-    epochs: PositiveInt = 20
+    epochs: PositiveInt = 16
     validate_every: PositiveInt = 4
-    learning_rate: PositiveFloat = 2e-3
-    box_frames: PositiveInt = 3
+    learning_rate: PositiveFloat = 1.5e-3
+    pretrained_rate_factor: PositiveFloat = 0.2
+    weight_decay: NonNegativeFloat = 0.1
+    box_frames: PositiveInt = 2
     """The box head trains on at most this many of a clip's true frames."""
     other_clip_share: float = Field(0.1, ge=0, lt=1)
     """The share of clips drawn from anywhere in the segment; the rest touch the tube."""
-    boundary_sigma: PositiveFloat = 0.7
+    boundary_sigma: PositiveFloat = 0.4
     """Of the Gaussians around the true start and end, in sampled frames."""
     size_weight: NonNegativeFloat = 0.3
     start_weight: NonNegativeFloat = 1
@@ -100,6 +102,8 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
             "pretrained_rate_factor": 1,
             "schedule": "step",
             "warmup_share": 0,
+            "weight_decay": 0.01,
+            "boundary_sigma": 1,
             "box_frames": 20,
             "size_weight": 0.1,
             "other_clip_share": 0,
