@@ -46,8 +46,8 @@ def prefect_session(root: Path, scheduling: bool) -> Iterator[None]:
 
         from stvgbert.pipeline.prefect_server import HOME, local_server
 
-        storage = {PREFECT_LOCAL_STORAGE_PATH: root / HOME / "storage"}
-        stack.enter_context(temporary_settings(set_defaults=storage))
+        storage = root / HOME / "storage"
+        stack.enter_context(temporary_settings(set_defaults={PREFECT_LOCAL_STORAGE_PATH: storage}))
         url = get_current_settings().api.url
         remedy = "Start it, or unset PREFECT_API_URL to do without."
         if not url:

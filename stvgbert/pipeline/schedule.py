@@ -7,6 +7,7 @@ import socket
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 from contextvars import copy_context
 from datetime import datetime
@@ -47,7 +48,9 @@ def serve(project: Project) -> None:
 
         # With one at a time, a run that falls due during another waits for its end.
         runner = Runner(limit=1, query_seconds=POLL_SECONDS)
-        logging.getLogger("prefect.runner").setLevel(logging.WARNING)  # It says so at every poll.
+        # These would report each waiting run at every poll, and a lost server with a traceback.
+        logging.getLogger("prefect.runner").setLevel(logging.WARNING)
+        logging.getLogger("prefect.FlowRunCancellingObserver").setLevel(logging.ERROR)
         deployment = asyncio.run(runner.aadd_deployment(_deployment(project)))
         settings = get_current_settings()
         print(f"Prefect UI: {settings.ui_url}", flush=True)
@@ -82,21 +85,27 @@ def _deployment(project: Project) -> "RunnerDeployment":
 
 
 @contextmanager
-def _polling(runner: "Runner") -> Iterator[threading.Thread]:
+def _polling(runner: "Runner") -> Iterator[Future[None]]:
     """The runner at work in a thread. Afterwards no process that it started is left."""
     me = psutil.Process()
     before = set(me.children(recursive=True))
-    # The copied context holds the server's address.
-    work = (asyncio.run, runner.start())
-    poller = threading.Thread(target=copy_context().run, args=work, daemon=True)
-    poller.start()
+    poller: Future[None] = Future()
+
+    def poll() -> None:
+        try:
+            poller.set_result(asyncio.run(runner.start()))
+        except Exception as error:
+            poller.set_exception(error)
+
+    # The copied context holds the server's address. A daemon, since it may wait on a dead server.
+    threading.Thread(target=copy_context().run, args=(poll,), daemon=True).start()
     try:
         yield poller
     finally:
         started = set(me.children(recursive=True))
         if runner.started:
             runner.handle_sigterm()  # Cancels a run under way, and pauses the schedule.
-        poller.join(STOP_SECONDS)
+        wait([poller], STOP_SECONDS)
         left = (started | set(me.children(recursive=True))) - before
         for process in left:
             with suppress(psutil.NoSuchProcess):
@@ -104,7 +113,7 @@ def _polling(runner: "Runner") -> Iterator[threading.Thread]:
         psutil.wait_procs(left, timeout=POLL_SECONDS)
 
 
-def _announce_runs(deployment: UUID, zone: ZoneInfo, poller: threading.Thread) -> None:
+def _announce_runs(deployment: UUID, zone: ZoneInfo, poller: Future[None]) -> None:
     """Print each next run as the server plans it, which also shows that the server is there."""
     from prefect import get_client
     from prefect.client.schemas.filters import DeploymentFilter, FlowRunFilter
@@ -123,6 +132,6 @@ def _announce_runs(deployment: UUID, zone: ZoneInfo, poller: threading.Thread) -
             if runs and (due := runs[0].expected_start_time) and due != announced:
                 print(f"Next run: {due.astimezone(zone):%Y-%m-%d %H:%M:%S %Z}", flush=True)
                 announced = due
-            if not poller.is_alive():
-                raise StvgbertError("Prefect's runner stopped; the cause is above.")
+            if poller.done():
+                raise StvgbertError(f"Prefect's runner stopped: {poller.exception()!r}.")
             time.sleep(POLL_SECONDS if announced else 1)
