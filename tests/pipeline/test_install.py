@@ -14,6 +14,7 @@ import pytest
 
 from stvgbert.pipeline.params import set_params
 from tests.factories import make_video
+from tests.manual import examples
 from tests.projects import commit, git
 from tests.tiny import tiny_bert, tiny_overrides
 
@@ -58,7 +59,7 @@ def test_neither_archive_holds_data_or_weights(dist):
     assert not [name for name in in_sdist if "/cache/" in name or "/artifacts/" in name]
 
 
-def test_from_the_wheel_a_new_project_runs(dist, tmp_path):
+def test_from_the_wheel_a_new_project_runs_the_manuals_tour(dist, tmp_path):
     environment = install(next(dist.glob("*.whl")), tmp_path / "env")
     root = tmp_path / "my project"
     run("stvgbert", "init", root, cwd=tmp_path, env=environment)
@@ -68,6 +69,12 @@ def test_from_the_wheel_a_new_project_runs(dist, tmp_path):
     run("stvgbert", "flow", "report", cwd=root, env=environment)
     assert "tube-matcher" in (root / "reports/index.html").read_text()
     assert git(root, "status", "--porcelain") == ""
+
+    page = CHECKOUT / "docs/commands.md"
+    for shell, language in ((("sh", "-ec"), "sh"), (("python", "-c"), "python")):
+        [example] = examples(page, language)
+        assert run(*shell, example, cwd=root, env=environment)
+    assert (root / "out.mp4").exists()
 
 
 def test_from_a_git_url_ground_works(tmp_path):
