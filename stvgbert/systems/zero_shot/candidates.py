@@ -115,7 +115,8 @@ def _measure(
             continue
         picture, boxes = glimpse.picture(), glimpse.boxes
         colours = np.hstack([region_shares(picture, boxes, part) for part in REGIONS.values()])
-        parts = [np.ones((len(boxes), 1)), appearance(glimpse, picture), glimpse.vectors, colours]
+        ones = np.ones((len(boxes), 1), np.float32)
+        parts = [ones, appearance(glimpse, picture), glimpse.vectors, colours]
         totals = totals or [np.zeros((len(tracks), part.shape[1]), np.float32) for part in parts]
         weights = (scores * _clearness(boxes, scores))[seen, None]
         for total, part in zip(totals, parts, strict=True):

@@ -17,10 +17,11 @@ from stvgbert.systems.zero_shot.detector import Vectors
 from stvgbert.tube import Boxes, Image, Indices, box_area, box_iou
 
 TRACKING = TrackingSettings(
-    start_score=0.45, confirm_hits=1, appearance_gate=0.6, smoothing_seconds=0.12
+    start_score=0.3, confirm_hits=1, appearance_gate=0.6, smoothing_seconds=0.12
 )
+"""For crowds, where many are small or half hidden, and score low."""
 GOOD_FRAMES = 5
-WEAKEST = 0.1
+WEAKEST, SURE = 0.1, 0.45
 """Scores here are relative: about 1 for a good sighting of this kind in this video."""
 NMS_IOU = 0.45
 PART_INSIDE, PART_SCORE = 0.8, 0.6
@@ -31,7 +32,7 @@ CROWD = 3
 LIVELY_PACE = 3.0
 """The tracker expects walkers. With no crowd to confuse it, its clock runs this much faster, so
 that it allows for leaps and swerves."""
-LIVELY = TRACKING.model_copy(update={"appearance_gate": 1.2})
+LIVELY = TRACKING.model_copy(update={"start_score": SURE, "appearance_gate": 1.2})
 
 
 class Follower:
@@ -106,5 +107,5 @@ def share_inside(inner: Boxes, outer: Boxes) -> NDArray[np.float64]:
 
 def _peers(boxes: Boxes, scores: NDArray[np.float64]) -> int:
     """How many sure boxes are at least half as tall as the tallest."""
-    heights = (boxes[:, 3] - boxes[:, 1])[scores >= TRACKING.start_score]
+    heights = (boxes[:, 3] - boxes[:, 1])[scores >= SURE]
     return int((heights >= heights.max(initial=0) / 2).sum())
