@@ -59,24 +59,26 @@ def register(
     root: Path, registry: Registry, model: Path, digest: str, metrics: dict[str, dict[str, Any]]
 ) -> Version:
     """The version that holds `model`, made if there is none. `digest` is the model's as judged."""
-    version = next((version for version in registry.versions if version.digest == digest), None)
-    if version is None:
-        provenance = Provenance.read(model)
-        system, config = read_config(model)
-        number = max((int(version.name[1:]) for version in registry.versions), default=0) + 1
-        version = Version(
-            name=f"v{number}",
-            digest=digest,
-            system=system,
-            created=now(),
-            git_commit=_git_commit(root),
-            data_hash=provenance.data_hash if provenance else None,
-            demo=provenance.demo if provenance else False,
-            params=provenance.params if provenance else {system: config},
-            metrics=metrics,
-        )
-        registry.versions.append(version)
-    _store(root, model, version)
+    if known := next((version for version in registry.versions if version.digest == digest), None):
+        _copy(model, known.folder(root), digest)
+        return known
+    provenance = Provenance.read(model)
+    system, config = read_config(model)
+    number = max((int(version.name[1:]) for version in registry.versions), default=0) + 1
+    version = Version(
+        name=f"v{number}",
+        digest=digest,
+        system=system,
+        created=now(),
+        git_commit=_git_commit(root),
+        data_hash=provenance.data_hash if provenance else None,
+        demo=provenance.demo if provenance else False,
+        params=provenance.params if provenance else {system: config},
+        metrics=metrics,
+    )
+    _copy(model, version.folder(root), digest)
+    _track(root, version.folder(root))
+    registry.versions.append(version)
     return version
 
 
@@ -97,17 +99,18 @@ def folder_digest(folder: Path) -> str:
     return fingerprint({path.relative_to(folder).as_posix(): file_digest(path) for path in files})
 
 
-def _store(root: Path, model: Path, version: Version) -> None:
-    """Copy the model into the registry and into DVC's care. Safe to repeat after a kill."""
-    folder = version.folder(root)
+def _copy(model: Path, folder: Path, digest: str) -> None:
     for leftover in folder.parent.glob(".partial-*"):
         remove(leftover)
-    if folder_digest(folder) != version.digest:
+    if folder_digest(folder) != digest:
         with atomic(folder) as scratch:
             shutil.copytree(model, scratch)
-            if folder_digest(scratch) != version.digest:
+            if folder_digest(scratch) != digest:
                 raise StvgbertError(f"{model} changed while it was being promoted. Try again.")
             remove(folder)
+
+
+def _track(root: Path, folder: Path) -> None:
     remove(folder.with_suffix(".dvc"))  # A killed `dvc add` may have left half of it.
     try:
         dvc(root, ["add", "--no-relink", str(folder)], log=lambda line: None)
