@@ -25,6 +25,11 @@ def ffmpeg(video: Path, out: Path, threads: int) -> None:
     subprocess.run([*command, str(out / "%05d.jpg")], check=True, stdin=subprocess.DEVNULL)
 
 
+def in_turn(videos: list[Path]) -> None:
+    for video in videos:
+        ffmpeg(video, video.with_suffix(""), threads=0)
+
+
 def main(videos: int = 4, source: Path | None = None) -> None:
     """Time `videos` copies of `source`, by default 20 s of generated 720p."""
     with TemporaryDirectory() as scratch:
@@ -36,9 +41,7 @@ def main(videos: int = 4, source: Path | None = None) -> None:
             "ffmpeg_per_core": lambda p: ffmpeg(p, p.with_suffix(""), threads=1),
         }
         times = {n: seconds(partial(on_all_cores, job, paths, n), 3) for n, job in jobs.items()}
-        times["ffmpeg_in_turn"] = seconds(
-            lambda: [ffmpeg(p, p.with_suffix(""), 0) for p in paths], 3
-        )
+        times["ffmpeg_in_turn"] = seconds(partial(in_turn, paths), 3)
         megabytes = {
             "ours": round(sum(p.stat().st_size for p in folder.glob("*.zip")) / 1e6, 1),
             "ffmpeg": round(sum(p.stat().st_size for p in folder.glob("*/*.jpg")) / 1e6, 1),

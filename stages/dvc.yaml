@@ -62,6 +62,7 @@ stages:
       - stvgbert/video/sampling.py
     params:
       - data.root
+      - evaluate.protocol
       - proposals
     outs:
       - artifacts/proposals:

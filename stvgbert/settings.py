@@ -10,7 +10,9 @@ from stvgbert.errors import StvgbertError
 class Settings(BaseModel):
     """Immutable, and strict about names, so that a mistyped setting never passes unnoticed."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True, validate_default=True
+    )
 
     @classmethod
     def parse(cls, values: Any, source: object) -> Self:

@@ -15,7 +15,10 @@ from stvgbert.nn.configs import BackboneConfig
 from stvgbert.nn.device import pick_dtype
 from stvgbert.nn.hub import WEIGHTS, model_folder
 from stvgbert.nn.saving import reading_model
+from stvgbert.tube import Image
 
+PIXELS_PER_PASS = {"cpu": 2**18, "cuda": 2**22}
+"""On a CPU, small passes keep the maps in its cache."""
 IMAGENET_MEAN = (123.675, 116.28, 103.53)
 IMAGENET_STD = (58.395, 57.12, 57.375)
 
@@ -36,7 +39,7 @@ class FoldedConv(nn.Module):
         self.weight = conv.weight
         self.register_buffer("scale", scale.view(-1, 1, 1, 1))
         self.register_buffer("shift", norm.bias.detach() - norm.running_mean * scale)
-        self.geometry = (conv.stride, conv.padding, conv.dilation, conv.groups)
+        self.geometry: tuple[Any, ...] = (conv.stride, conv.padding, conv.dilation, conv.groups)
 
     def forward(self, pictures: Tensor) -> Tensor:
         weight = self.weight if self.scale is None else self.weight * self.scale
@@ -86,6 +89,10 @@ class Backbone(nn.Module):
             if depth in self.stage_ends:
                 yield maps
 
+    def pictures_per_pass(self, picture: Image) -> int:
+        pixels = PIXELS_PER_PASS[next(self.parameters()).device.type]
+        return max(1, pixels // (picture.shape[0] * picture.shape[1]))
+
     def for_inference(self, device: torch.device) -> Self:
         """Merge the norms and take the device's fastest format. It cannot be saved afterwards."""
         for module in self.modules():
@@ -100,7 +107,9 @@ def _resnet(config: BackboneConfig, pretrained: bool) -> Any:
 
     if config.architecture not in timm.list_models(module="resnet"):
         raise StvgbertError(f"timm has no ResNet named {config.architecture!r}. Try resnet50.")
-    resnet = timm.create_model(config.architecture, num_classes=0)
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)  # Without pretrained weights, every stage must draw the same ones.
+        resnet = timm.create_model(config.architecture, num_classes=0)
     if pretrained and config.weights:
         folder = model_folder(config.weights)
         with reading_model(folder):

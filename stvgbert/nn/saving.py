@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from stvgbert.errors import StvgbertError
 from stvgbert.files import read_json, write_json
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 CONFIG = "config.json"
+
+Config = TypeVar("Config", bound=Settings)
 
 
 def write_config(folder: Path, system: str, config: Settings) -> None:
@@ -37,6 +39,14 @@ def read_config(folder: Path) -> tuple[str, dict[str, Any]]:
         f"{folder} is not a saved stvgbert model: it lacks our {CONFIG}. "
         "Give a folder that training wrote, such as artifacts/models/stvgbert."
     )
+
+
+def read_settings(folder: Path, system: str, kind: type[Config]) -> Config:
+    """The settings of a model that must be `system`'s."""
+    found, values = read_config(folder)
+    if found != system:
+        raise StvgbertError(f"{folder} holds a {found} model. Name a saved {system} model.")
+    return kind.parse(values, folder / CONFIG)
 
 
 def write_weights(folder: Path, network: "nn.Module") -> None:

@@ -66,6 +66,7 @@ class EncoderLayer(nn.Module):
         self.attention = Attention(width, heads, dropout)
         self.feed_forward = FeedForward(width, inner_width, dropout)
 
-    def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
-        """tokens (B, N, C), mask (B, N) -> (B, N, C)."""
-        return self.feed_forward(self.attention(tokens, tokens, mask))
+    def forward(self, tokens: Tensor, mask: Tensor, first_only: bool = False) -> Tensor:
+        """tokens (B, N, C), mask (B, N) -> (B, N, C), or the first token's (B, 1, C) alone."""
+        wanted = tokens[:, :1] if first_only else tokens
+        return self.feed_forward(self.attention(wanted, tokens, mask))

@@ -31,7 +31,7 @@ Overrides = Mapping[str, Any]
 class DataSettings(Settings):
     root: str = DEMO_ROOT
     format: Literal["tubes", "vidstg", "hcstvg"] = "tubes"
-    max_set_aside: float = Field(0.02, ge=0, le=1)
+    max_set_aside: float = Field(default=0.02, ge=0, le=1)
 
 
 class EvaluateSettings(Settings):
@@ -39,7 +39,7 @@ class EvaluateSettings(Settings):
 
 
 class AblationSettings(Settings):
-    seeds: list[NonNegativeInt] = Field([0], min_length=1)
+    seeds: list[NonNegativeInt] = Field(default=[0], min_length=1)
     """Each is added to a system's `train.seed`. A list, since DVC makes stages from it."""
 
     @model_validator(mode="after")
@@ -58,14 +58,14 @@ class ComputeSettings(Settings):
 
 class Params(Settings):
     data: DataSettings = DataSettings()
-    systems: list[System] = Field(["stvgbert", "tube-matcher"], min_length=1)
+    systems: list[System] = Field(default=["stvgbert", "tube-matcher"], min_length=1)
     demo: DemoSettings = DemoSettings()
     split: SplitSettings = SplitSettings()
     frames: FrameSettings = FrameSettings()
     stvgbert: StvgbertSettings = StvgbertSettings()
     proposals: ProposalSettings = ProposalSettings()
-    tube_matcher: MatcherSettings = Field(MatcherSettings(), alias="tube-matcher")
-    zero_shot: ZeroShotSettings = Field(ZeroShotSettings(), alias="zero-shot")
+    tube_matcher: MatcherSettings = Field(default=MatcherSettings(), alias="tube-matcher")
+    zero_shot: ZeroShotSettings = Field(default=ZeroShotSettings(), alias="zero-shot")
     evaluate: EvaluateSettings = EvaluateSettings()
     retrain: RetrainSettings = RetrainSettings()
     ablation: AblationSettings = AblationSettings()

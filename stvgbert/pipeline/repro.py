@@ -31,7 +31,7 @@ def targets(project: Project, stage: str) -> list[str]:
     """DVC's addresses for a stage's bare name. `train` means every system's."""
     if stage == "train":
         return [f"stages/dvc.yaml:train-{system}" for system in project.params.systems]
-    names = {}
+    names: dict[str, str] = {}
     for file in GRAPH_FILES:
         if (project.root / file).exists():
             names |= dict.fromkeys(YAML(typ="safe").load(project.root / file)["stages"], file)

@@ -10,7 +10,7 @@ from stvgbert.settings import Settings
 
 class RetrainSettings(Settings):
     system: Literal["stvgbert", "tube-matcher"] = "stvgbert"
-    margin: float = Field(1.0, ge=0, le=100)
+    margin: float = Field(default=1.0, ge=0, le=100)
     """Points of validation m_vIoU by which a new model must lead to be promoted."""
     cron: str = "0 3 * * *"
     timezone: str = "UTC"

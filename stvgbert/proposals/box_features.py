@@ -13,15 +13,11 @@ from stvgbert.nn.device import pick_device
 from stvgbert.proposals.settings import BoxFeatureSettings
 from stvgbert.tube import Boxes, Image
 
-PIXELS_PER_PASS = {"cpu": 2**18, "cuda": 2**22}
-
 
 class BoxFeatures:
     def __init__(self, settings: BoxFeatureSettings) -> None:
         self.grid, self.device = settings.grid, pick_device()
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(0)  # Without pretrained weights, every run must draw the same ones.
-            self.backbone = Backbone(settings, pretrained=True, stages=settings.stages)
+        self.backbone = Backbone(settings, pretrained=True, stages=settings.stages)
         self.backbone.for_inference(self.device)
         self.width = self.backbone.channels * self.grid[0] * self.grid[1]
 
@@ -29,8 +25,7 @@ class BoxFeatures:
     def __call__(self, pictures: Sequence[Image], boxes: Sequence[Boxes]) -> NDArray[Any]:
         """Each picture's boxes in turn, as (N, width) in float16."""
         occupied = [index for index, found in enumerate(boxes) if len(found)]
-        height, width = pictures[0].shape[:2]
-        step = max(1, PIXELS_PER_PASS[self.device.type] // (height * width))
+        step = self.backbone.pictures_per_pass(pictures[0])
         rows = [torch.empty(0, self.width, dtype=torch.float16)]
         for start in range(0, len(occupied), step):
             part = occupied[start : start + step]

@@ -21,7 +21,7 @@ class TrainSettings(Settings):
     """Multiplies the rate of the parts that start from pretrained weights."""
     schedule: Literal["cosine", "step"] = "cosine"
     """`step` is STVGBert's: the full rate, then a tenth of it for the last sixth of training."""
-    warmup_share: float = Field(0.05, ge=0, lt=1)
+    warmup_share: float = Field(default=0.05, ge=0, lt=1)
     weight_decay: NonNegativeFloat = 0.01
     gradient_clip: PositiveFloat = 1.0
     validate_every: PositiveInt = 1

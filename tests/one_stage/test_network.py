@@ -3,7 +3,7 @@ import pytest
 import torch
 from torch.nn import functional
 
-from stvgbert.systems.one_stage.branches import TYPICAL_SIZE, SpatialBranch
+from stvgbert.systems.one_stage.branches import TYPICAL_SIZE, SpatialBranch, between_cells
 from stvgbert.systems.one_stage.st_vilbert import combine, decompose
 
 
@@ -74,7 +74,7 @@ def test_the_size_head_at_one_cell_equals_the_dense_convolution():
     frames = torch.randn(3, 2, 3, 4)
     cells = torch.tensor([[0, 0], [23, 15], [7, 4]])
     _, _, sizes = branch(frames, cells)
-    kernel = branch.size_features.weight.view(8, 3, 3, 8).permute(0, 3, 1, 2)
+    kernel = branch.size_features.weight.view(-1, 3, 3, 8).permute(0, 3, 1, 2)
     maps = branch.upsample(frames.permute(0, 3, 1, 2))
     hidden = functional.conv2d(maps, kernel, branch.size_features.bias, padding=1).relu()
     dense = TYPICAL_SIZE * branch.size_output(hidden.permute(0, 2, 3, 1)).exp()
@@ -93,3 +93,10 @@ def test_activation_checkpointing_gives_the_same_gradients_end_to_end(workshop):
         gradients.append(task.network.backbone.stem[0].weight.grad)
     assert gradients[0].abs().sum() > 0
     torch.testing.assert_close(*gradients)
+
+
+def test_a_centre_moves_towards_its_likelier_neighbours():
+    heatmap = torch.zeros(1, 5, 5)
+    heatmap[0, 2, 3], heatmap[0, 2, 4] = 0.6, 0.2
+    centre = between_cells(heatmap.logit(), torch.tensor([[3, 2]]))
+    assert centre[0].tolist() == pytest.approx([3.25, 2])

@@ -1,10 +1,13 @@
 """Wording what a demo person does."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 
 from stvgbert.datasets.demo.story import Act, Person
+
+Choice = TypeVar("Choice")
 
 SECOND_PERSON_SHARE = 0.3
 NOUNS = {True: ["woman", "woman", "lady", "girl"], False: ["man", "man", "guy", "boy"]}
@@ -25,7 +28,7 @@ def describe(rng: np.random.Generator, person: Person, act: Act, others: Sequenc
     verb = _pick(rng, VERBS[act.action]).format(their="her" if person.look.female else "his")
     ending = _pick(rng, ENDINGS)
     if rng.random() < SECOND_PERSON_SHARE:
-        other = others[rng.integers(len(others))]
+        other = _pick(rng, others)
         ahead = (person.feet - other.feet)[slice(*act.span), 0].mean()
         ending = f" to the {'right' if ahead > 0 else 'left'} of the {_name(rng, other)}"
     return f"The {_name(rng, person)} {verb}{ending}."
@@ -46,5 +49,5 @@ def _with_article(phrase: str) -> str:
     return f"{'an' if phrase[0] in 'aeiou' else 'a'} {phrase}"
 
 
-def _pick(rng: np.random.Generator, choices: Sequence[str]) -> str:
-    return choices[rng.integers(len(choices))]
+def _pick(rng: np.random.Generator, choices: Sequence[Choice]) -> Choice:
+    return choices[int(rng.integers(len(choices)))]

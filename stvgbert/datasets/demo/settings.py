@@ -12,5 +12,5 @@ MODEL_SIZE = (128, 192)
 
 
 class DemoSettings(Settings):
-    videos: int = Field(600, ge=3)
+    videos: int = Field(default=600, ge=3)
     seed: NonNegativeInt = 0

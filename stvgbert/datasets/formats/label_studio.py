@@ -37,7 +37,7 @@ SIDES = ("x", "y", "width", "height")
 class Keyframe(Entry):
     frame: Count
     enabled: bool = True
-    time: float | None = Field(None, ge=0, le=1e8)
+    time: float | None = Field(default=None, ge=0, le=1e8)
     x: Coordinate
     y: Coordinate
     width: Coordinate
@@ -47,7 +47,7 @@ class Keyframe(Entry):
 
 class Track(Entry):
     sequence: list[Keyframe]
-    frames_count: Count | None = Field(None, alias="framesCount")
+    frames_count: Count | None = Field(default=None, alias="framesCount")
 
 
 class Region(Entry):

@@ -10,6 +10,8 @@ from torch.nn import functional
 UPSAMPLING = 8
 PRIOR_LOGIT = -2.19
 """A probability of 0.1, so that the many negatives do not swamp the first steps."""
+SIZE_HEAD_CHANNELS = 64
+"""At one cell they cost nothing, and a narrower head can lose all of its ReLUs early on."""
 TYPICAL_SIZE = 12
 """In heatmap cells. The size head predicts the logarithm of a multiple of it."""
 
@@ -29,8 +31,8 @@ class SpatialBranch(nn.Module):
         self.centre_features = nn.Conv2d(last, last, 3, padding=1)
         self.centre_output = nn.Linear(last, 1)
         # A 3 x 3 convolution too, but wanted at one cell, where it is a linear map of the patch.
-        self.size_features = nn.Linear(9 * last, last)
-        self.size_output = nn.Linear(last, 2)
+        self.size_features = nn.Linear(9 * last, SIZE_HEAD_CHANNELS)
+        self.size_output = nn.Linear(SIZE_HEAD_CHANNELS, 2)
         nn.init.constant_(self.centre_output.bias, PRIOR_LOGIT)
 
     def forward(self, frames: Tensor, cells: Tensor | None = None) -> tuple[Tensor, Tensor, Tensor]:
@@ -47,6 +49,14 @@ class SpatialBranch(nn.Module):
             cells = torch.stack([peak % logits.shape[2], peak // logits.shape[2]], dim=1)
         hidden = self.size_features(_patches(maps.permute(0, 2, 3, 1), cells)).relu()
         return logits, cells, TYPICAL_SIZE * self.size_output(hidden).float().exp()
+
+
+def between_cells(logits: Tensor, cells: Tensor) -> Tensor:
+    """Each peak (M, 2), moved to the centre of mass of the 3 x 3 probabilities around it."""
+    mass = _patches(logits.sigmoid()[..., None], cells).view(-1, 3, 3)
+    along_x, along_y = mass.sum(1), mass.sum(2)
+    pull = torch.stack([along_x[:, 2] - along_x[:, 0], along_y[:, 2] - along_y[:, 0]], dim=1)
+    return cells + pull / mass.sum((1, 2)).clamp(min=1e-12)[:, None]
 
 
 def _patches(maps: Tensor, cells: Tensor) -> Tensor:

@@ -12,14 +12,11 @@ from stvgbert.nn.backbone import Backbone
 from stvgbert.tube import Image, Indices
 from stvgbert.video.packed import PackedFrames
 
-PIXELS_PER_PASS = {"cpu": 2**19, "cuda": 2**22}
-"""On a CPU, small passes keep the maps in its cache."""
-
 
 def encode(backbone: Backbone, pictures: Image) -> Tensor:
     """(N, height, width, 3) -> (N, H, W, C), without gradients."""
     device = next(backbone.parameters()).device
-    step = max(1, PIXELS_PER_PASS[device.type] // (pictures.shape[1] * pictures.shape[2]))
+    step = backbone.pictures_per_pass(pictures[0])
     with torch.no_grad():
         return torch.cat([backbone(p.to(device)) for p in torch.from_numpy(pictures).split(step)])
 

@@ -6,9 +6,8 @@ from typing import NamedTuple, Self
 import torch
 from torch import Tensor, nn
 
-from stvgbert.errors import StvgbertError
 from stvgbert.nn.configs import BackboneConfig
-from stvgbert.nn.saving import CONFIG, read_config, read_weights, write_config, write_weights
+from stvgbert.nn.saving import read_settings, read_weights, write_config, write_weights
 from stvgbert.systems.one_stage.branches import SpatialBranch, TemporalBranch
 from stvgbert.systems.one_stage.encoder import ImageEncoder
 from stvgbert.systems.one_stage.settings import SYSTEM, SavedConfig
@@ -67,10 +66,7 @@ class Stvgbert(nn.Module):
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        system, values = read_config(folder)
-        if system != SYSTEM:
-            raise StvgbertError(f"{folder} holds a {system} model. Name a saved {SYSTEM} model.")
-        config = SavedConfig.parse(values, folder / CONFIG)
+        config = read_settings(folder, SYSTEM, SavedConfig)
         with torch.device("meta"):  # Skips drawing weights that are about to be replaced.
             resnet = BackboneConfig(architecture=config.architecture)
             network = cls(config, ImageEncoder(resnet, config.stages, pretrained=False))

@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from stvgbert.nn.tokens import SentenceTokenizer
 from stvgbert.systems.grounder import Query
+from stvgbert.systems.one_stage.branches import between_cells
 from stvgbert.systems.one_stage.network import Stvgbert
 from stvgbert.systems.one_stage.targets import cells_to_boxes
 from stvgbert.tube import Indices, Span, Tube
@@ -116,7 +117,7 @@ class Search:
         assert self.network.spatial is not None
         for part in fused.split(FRAMES_PER_BOX_PASS):
             heatmaps, cells, sizes = self.network.spatial(part)
-            boxes = cells_to_boxes(cells, sizes, *heatmaps.shape[1:])
+            boxes = cells_to_boxes(between_cells(heatmaps, cells), sizes, *heatmaps.shape[1:])
             answer.boxes[offset : offset + len(part)] = boxes.cpu()
             offset += len(part)
 

@@ -13,7 +13,7 @@ SYSTEM = "stvgbert"
 
 
 class EncoderSettings(BackboneConfig):
-    stages: tuple[Literal[1, 2, 3, 4], ...] = Field((1, 3), min_length=1)
+    stages: tuple[Literal[1, 2, 3, 4], ...] = Field(default=(1, 3), min_length=1)
     """The ResNet stages whose outputs are joined into the image features."""
     end_to_end: bool = False
     """Train the ResNet too, from frames. Otherwise it is frozen and its features are stored."""
@@ -23,7 +23,7 @@ class ModelSettings(Settings):
     text_model: str = "sentence-transformers/all-MiniLM-L6-v2"
     text_layers: PositiveInt = 2
     """How many of its layers are kept. The last `co_layers` are paired with visual layers."""
-    max_tokens: int = Field(128, ge=3, le=512)
+    max_tokens: int = Field(default=128, ge=3, le=512)
     co_layers: PositiveInt = 1
     width: PositiveInt = 128
     heads: PositiveInt = 4
@@ -31,7 +31,7 @@ class ModelSettings(Settings):
     co_text_feed_forward: PositiveInt = 256
     deconvolutions: tuple[PositiveInt, PositiveInt, PositiveInt] = (64, 32, 16)
     clip_frames: PositiveInt = 20
-    dropout: float = Field(0, ge=0, lt=1)
+    dropout: float = Field(default=0, ge=0, lt=1)
     fusion: Literal["stcd", "simple"] = "stcd"
     """`simple` is the paper's STVGBert-Simple: ViLBERT on spatially pooled frames."""
     branches: Literal["both", "spatial", "temporal"] = "both"
@@ -54,7 +54,7 @@ class FitSettings(TrainSettings):
     weight_decay: NonNegativeFloat = 0.1
     box_frames: PositiveInt = 2
     """The box head trains on at most this many of a clip's true frames."""
-    other_clip_share: float = Field(0.1, ge=0, lt=1)
+    other_clip_share: float = Field(default=0.1, ge=0, lt=1)
     """The share of clips drawn from anywhere in the segment; the rest touch the tube."""
     boundary_sigma: PositiveFloat = 0.4
     """Of the Gaussians around the true start and end, in sampled frames."""

@@ -128,6 +128,5 @@ class StVilbert(nn.Module):
             visual, text = (
                 checkpoint(layer, *inputs, use_reentrant=False) if recompute else layer(*inputs)
             )
-            wanted = text[:, :1] if text_layer is paired[-1] else text  # In the end, [CLS] alone.
-            text = text_layer.feed_forward(text_layer.attention(wanted, text, words))
+            text = text_layer(text, words, first_only=text_layer is paired[-1])
         return (visual if self.keeps_space else clips + visual), text[:, 0]

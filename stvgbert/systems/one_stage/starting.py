@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import torch
-
 from stvgbert.console import say
 from stvgbert.nn.configs import TextShape
 from stvgbert.nn.hub import model_folder
@@ -19,9 +17,7 @@ def starting_backbone(settings: StvgbertSettings) -> ImageEncoder:
     """The ResNet that training starts from, and so the one whose features are stored."""
     if settings.train.init_from:
         return Stvgbert.load(model_folder(settings.train.init_from)).backbone
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(0)  # Without pretrained weights, every stage must draw the same ones.
-        return ImageEncoder(settings.encoder, settings.encoder.stages, pretrained=True)
+    return ImageEncoder(settings.encoder, settings.encoder.stages, pretrained=True)
 
 
 def starting_model(

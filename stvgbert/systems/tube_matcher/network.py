@@ -8,8 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
-from stvgbert.errors import StvgbertError
-from stvgbert.nn.saving import CONFIG, read_config, read_weights, write_config, write_weights
+from stvgbert.nn.saving import read_settings, read_weights, write_config, write_weights
 from stvgbert.nn.text import TextEncoder
 from stvgbert.nn.transformer import Attention, EncoderLayer
 from stvgbert.systems.tube_matcher.inputs import COLOUR_SHARES, GEOMETRY, SentenceInputs, TubeInputs
@@ -116,11 +115,8 @@ class Matcher(nn.Module):
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        system, values = read_config(folder)
-        if system != SYSTEM:
-            raise StvgbertError(f"{folder} holds a {system} model. Name a saved {SYSTEM} model.")
         with torch.device("meta"):
-            network = cls(SavedConfig.parse(values, folder / CONFIG))
+            network = cls(read_settings(folder, SYSTEM, SavedConfig))
         read_weights(folder, network)
         return network
 

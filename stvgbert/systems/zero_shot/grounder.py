@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from stvgbert.language.description import Thing, describe
-from stvgbert.nn.saving import CONFIG, read_config
+from stvgbert.nn.saving import read_settings
 from stvgbert.systems.grounder import Grounder, Query
 from stvgbert.systems.zero_shot.analysis import Analysis
 from stvgbert.systems.zero_shot.candidates import Candidate, find_candidates
@@ -67,5 +67,5 @@ def load(folder: Path | None) -> ZeroShotGrounder:
     """With the settings saved in `folder`, or else the defaults."""
     settings = ZeroShotSettings()
     if folder:
-        settings = ZeroShotSettings.parse(read_config(folder)[1], folder / CONFIG)
+        settings = read_settings(folder, "zero-shot", ZeroShotSettings)
     return ZeroShotGrounder(settings, OpenDetector(settings.detector, settings.patch_share))
