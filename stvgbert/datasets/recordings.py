@@ -22,7 +22,9 @@ def recordings(records: Sequence[Record], videos: Mapping[str, VideoFacts]) -> l
 
     keys: list[Key] = []
     for position, record in enumerate(records):
-        key = ("video", posixpath.normpath(record.video)) if record.video else ("alone", position)
+        key: Key = (
+            ("video", posixpath.normpath(record.video)) if record.video else ("alone", position)
+        )
         keys.append(key)
         if record.group:
             parents[root(("group", record.group))] = root(key)
