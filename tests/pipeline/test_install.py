@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from stvgbert.pipeline.params import set_params
+from stvgbert.telemetry import SWITCHES
 from tests.factories import make_video
 from tests.manual import examples
 from tests.projects import commit, git
@@ -21,6 +22,16 @@ from tests.tiny import tiny_bert, tiny_overrides
 pytestmark = pytest.mark.slow
 CHECKOUT = Path(__file__).parents[2]
 SOURCE_SUFFIXES = {"", ".py", ".typed", ".yaml", ".toml", ".md", ".html", ".css", ".j2", ".txt"}
+WATCHER = """
+import sys
+
+def note(event, arguments):
+    if event == "socket.getaddrinfo" or event == "socket.connect" and type(arguments[1]) is tuple:
+        with open(sys.prefix + "/hosts.txt", "a") as file:
+            print(arguments[0] if event == "socket.getaddrinfo" else arguments[1][0], file=file)
+
+sys.addaudithook(note)
+"""
 
 
 def run(*command, cwd=None, env=None):
@@ -59,8 +70,13 @@ def test_neither_archive_holds_data_or_weights(dist):
     assert not [name for name in in_sdist if "/cache/" in name or "/artifacts/" in name]
 
 
-def test_from_the_wheel_a_new_project_runs_the_manuals_tour(dist, tmp_path):
+def test_from_the_wheel_a_new_project_runs_the_tour_and_contacts_nothing(dist, tmp_path):
     environment = install(next(dist.glob("*.whl")), tmp_path / "env")
+    [packages] = tmp_path.glob("env/lib/*/site-packages")
+    (packages / "sitecustomize.py").write_text(WATCHER)
+    # As for a user who has set nothing. A proxy would hide where requests go.
+    for name in [*SWITCHES, *(name for name in environment if name.lower().endswith("_proxy"))]:
+        environment.pop(name, None)
     root = tmp_path / "my project"
     run("stvgbert", "init", root, cwd=tmp_path, env=environment)
     set_params(root / "params.yaml", tiny_overrides(tiny_bert(tmp_path / "bert")))
@@ -75,6 +91,7 @@ def test_from_the_wheel_a_new_project_runs_the_manuals_tour(dist, tmp_path):
         [example] = examples(page, language)
         assert run(*shell, example, cwd=root, env=environment)
     assert (root / "out.mp4").exists()
+    assert set((tmp_path / "env/hosts.txt").read_text().split()) == {"127.0.0.1"}
 
 
 def test_from_a_git_url_ground_works(tmp_path):
