@@ -30,7 +30,7 @@ def in_turn(videos: list[Path]) -> None:
         ffmpeg(video, video.with_suffix(""), threads=0)
 
 
-def main(videos: int = 4, source: Path | None = None) -> None:
+def main(videos: int = 4, repeats: int = 3, source: Path | None = None) -> None:
     """Time `videos` copies of `source`, by default 20 s of generated 720p."""
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -40,8 +40,10 @@ def main(videos: int = 4, source: Path | None = None) -> None:
             "ours": lambda p: pack_frames(p, p.with_suffix(".zip"), SETTINGS, threads=1),
             "ffmpeg_per_core": lambda p: ffmpeg(p, p.with_suffix(""), threads=1),
         }
-        times = {n: seconds(partial(on_all_cores, job, paths, n), 3) for n, job in jobs.items()}
-        times["ffmpeg_in_turn"] = seconds(partial(in_turn, paths), 3)
+        times = {
+            n: seconds(partial(on_all_cores, job, paths, n), repeats) for n, job in jobs.items()
+        }
+        times["ffmpeg_in_turn"] = seconds(partial(in_turn, paths), repeats)
         megabytes = {
             "ours": round(sum(p.stat().st_size for p in folder.glob("*.zip")) / 1e6, 1),
             "ffmpeg": round(sum(p.stat().st_size for p in folder.glob("*/*.jpg")) / 1e6, 1),

@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from stvgbert.nn.backbone import IMAGENET_MEAN, IMAGENET_STD
 from stvgbert.nn.tokens import SentenceTokenizer
-from stvgbert.systems.one_stage.branches import TYPICAL_SIZE, SpatialBranch
+from stvgbert.systems.one_stage.branches import TYPICAL_SIZE, SpatialBranch, segment_edges
 from stvgbert.systems.one_stage.network import Stvgbert
 from stvgbert.systems.one_stage.search import best_span
 from stvgbert.systems.one_stage.settings import StvgbertSettings
@@ -76,10 +76,11 @@ def ground(network: Stvgbert, tokenizer: SentenceTokenizer, video: Path, sentenc
     boundaries, boxes = [], []
     for clip in torch.stack(pictures).to(device).split(network.config.model.clip_frames):
         features = network.backbone(clip)
+        edges = segment_edges(sum(map(len, boxes)), len(clip), len(pictures)).to(device)
         real = torch.ones(1, len(clip), dtype=torch.bool, device=device)
         text = network.fusion.read(ids, words)
         visual, cls = network.fusion(network.fusion.embedding(features, real), real, text, words)
-        boundaries.append(network.temporal(visual, real, cls)[0])
+        boundaries.append(network.temporal(visual, real, cls, edges[None])[0])
         logits, sizes = dense_heads(network.spatial, visual[0].unflatten(1, features.shape[1:3]))
         y, x = torch.unravel_index(logits.flatten(1).argmax(1), logits.shape[1:])
         at_peak = sizes[torch.arange(len(clip)), y, x]

@@ -100,7 +100,9 @@ def plain(folder: Path, batch: int, micro_batch: int) -> None:
             logits, sizes = dense_heads(network.spatial, frames)
             x, y = inputs["cells"].T
             at_centres = sizes[boxed.nonzero()[:, 0], y, x]
-            outputs = Outputs(network.temporal(visual, real, cls), logits[boxed], at_centres)
+            outputs = Outputs(
+                network.temporal(visual, real, cls, inputs["edges"]), logits[boxed], at_centres
+            )
             torch.stack(list(equation_1(outputs, inputs, task.settings).values())).mean().backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1).item()
         optimiser.step()

@@ -103,3 +103,16 @@ def test_boxes_and_sentence_follow_the_augmented_picture():
         assert sentence == ("left" if xs.mean() < 48 else "right")
         sides.add(sentence)
     assert sides == {"left", "right"}
+
+
+def test_only_a_segments_own_first_and_last_frames_are_marked(workshop):
+    task = workshop.task(workshop.settings(model={"clip_frames": 8}, other_clip_share=0.9))
+    stored = task.videos.open(task.examples.records[0].video)
+    ends = stored.read(np.array([0, len(stored.frames) - 1]))
+    marked = torch.zeros(2)
+    for seed in range(60):
+        clip = task.examples.draw(0, np.random.default_rng(seed))
+        is_an_end = (clip.frames[:, None] == ends).all((2, 3, 4))
+        assert is_an_end[clip.edges.numpy()].all()
+        marked += clip.edges.sum(0)
+    assert all(0 < count < 60 for count in marked)

@@ -70,6 +70,11 @@ def _patches(maps: Tensor, cells: Tensor) -> Tensor:
     return (patches * inside[..., None]).flatten(1)
 
 
+def segment_edges(first: int, length: int, count: int) -> Tensor:
+    """(length, 2): which of a clip's frames open, and which close, a segment of `count`."""
+    return torch.arange(first, first + length)[:, None] == torch.tensor([0, count - 1])
+
+
 class TemporalBlock(nn.Module):
     """Three 1D convolutions of size 3."""
 
@@ -94,10 +99,15 @@ class TemporalBranch(nn.Module):
             nn.Linear(text_width, width), nn.ReLU(), nn.Linear(width, width)
         )
         self.bias = nn.Parameter(torch.full((2,), PRIOR_LOGIT))
+        self.edge_marks = nn.Parameter(torch.randn(2, width))
 
-    def forward(self, visual: Tensor, real: Tensor, sentence: Tensor) -> Tensor:
-        """F_tv (B, T, HW, C) and [CLS] (B, D) -> start and end logits (B, T, 2)."""
-        pooled = visual.mean(2).transpose(1, 2)
+    def forward(self, visual: Tensor, real: Tensor, sentence: Tensor, edges: Tensor) -> Tensor:
+        """F_tv (B, T, HW, C) and [CLS] (B, D) -> start and end logits (B, T, 2).
+
+        `edges` (B, T, 2) marks the segment's first and last frame. Without it, a tube that starts
+        with the segment would look like one that carries on from the clip before.
+        """
+        pooled = (visual.mean(2) + edges.to(visual.dtype) @ self.edge_marks).transpose(1, 2)
         boundaries = torch.stack([self.start(pooled, real), self.end(pooled, real)], dim=3)
         correlation = (boundaries.float() * self.sentence(sentence).float()[..., None, None]).sum(1)
         return correlation / math.sqrt(pooled.shape[1]) + self.bias

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from torch.nn.utils.rnn import pad_sequence
 
 from stvgbert.datasets.dataset import VideoFacts
 from stvgbert.datasets.records import Record
@@ -12,7 +13,7 @@ from stvgbert.nn.tokens import SentenceTokenizer
 from stvgbert.store import VideoStore
 from stvgbert.systems.grounder import Query
 from stvgbert.systems.one_stage.augment import augment
-from stvgbert.systems.one_stage.branches import UPSAMPLING
+from stvgbert.systems.one_stage.branches import UPSAMPLING, segment_edges
 from stvgbert.systems.one_stage.encoder import STRIDE
 from stvgbert.systems.one_stage.features import StoredFeatures
 from stvgbert.systems.one_stage.settings import FitSettings, SavedConfig
@@ -41,6 +42,7 @@ class Clip:
     sentence: str
     frames: np.ndarray
     """Pictures or feature maps; fewer than T at the end of a video."""
+    edges: torch.Tensor
     span: tuple[int, int]
     """The first and last true sample, counted from the clip's first. They may lie outside it."""
     boxed: Indices
@@ -86,7 +88,10 @@ class Clips:
         # The chosen frames stand for all the true ones in equation 1's sums.
         weight = len(inside) / max(len(chosen), 1) / len(window)
         span = true.start - int(window[0]), true.stop - 1 - int(window[0])
-        return Clip(sentence, inputs, span, inside[chosen] - window[0], boxes[chosen], weight)
+        edges = segment_edges(int(window[0]), len(window), len(frames))
+        return Clip(
+            sentence, inputs, edges, span, inside[chosen] - window[0], boxes[chosen], weight
+        )
 
     def _window(self, count: int, true: slice, rng: np.random.Generator) -> Indices:
         """Positions among `count` samples. Like the last clip at test time, it may be short."""
@@ -111,6 +116,7 @@ class Clips:
         return {
             "clips": torch.from_numpy(np.concatenate([clip.frames for clip in examples])),
             "real": real,
+            "edges": pad_sequence([clip.edges for clip in examples], batch_first=True),
             "ids": ids,
             "words": words,
             "span": torch.tensor([clip.span for clip in examples]),

@@ -40,7 +40,14 @@ class Stvgbert(nn.Module):
             self.temporal = TemporalBranch(model.width, config.text.width)
 
     def forward(
-        self, clips: Tensor, real: Tensor, ids: Tensor, words: Tensor, boxed: Tensor, cells: Tensor
+        self,
+        clips: Tensor,
+        real: Tensor,
+        edges: Tensor,
+        ids: Tensor,
+        words: Tensor,
+        boxed: Tensor,
+        cells: Tensor,
     ) -> Outputs:
         """The training pass.
 
@@ -51,7 +58,7 @@ class Stvgbert(nn.Module):
         features = self.features(clips)
         text = self.fusion.read(ids, words)
         visual, sentence = self.fusion(self.fusion.embedding(features, real), real, text, words)
-        boundaries = self.temporal(visual, real, sentence) if self.temporal else None
+        boundaries = self.temporal(visual, real, sentence, edges) if self.temporal else None
         if self.spatial is None:
             return Outputs(boundaries, None, None)
         heatmaps, _, sizes = self.spatial(visual[boxed].unflatten(1, features.shape[1:3]), cells)

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from stvgbert.nn.tokens import SentenceTokenizer
 from stvgbert.systems.grounder import Query
-from stvgbert.systems.one_stage.branches import between_cells
+from stvgbert.systems.one_stage.branches import between_cells, segment_edges
 from stvgbert.systems.one_stage.network import Stvgbert
 from stvgbert.systems.one_stage.targets import cells_to_boxes
 from stvgbert.tube import Indices, Span, Tube
@@ -98,13 +98,14 @@ class Search:
         network = self.network
         whole = torch.ones(1, len(clip), dtype=torch.bool, device=self.device)
         embedded = network.fusion.embedding(clip.to(self.text), whole)
+        edges = segment_edges(offset, len(clip), len(self.ranges[askers[0]])).to(self.device)
         for rows in torch.tensor(askers).split(SENTENCES_PER_PASS):
             real = whole.expand(len(rows), -1)
             clips = embedded.expand(len(rows), -1, -1, -1)
             visual, sentence = network.fusion(clips, real, self.text[rows], self.words[rows])
             answers = [self.answers[row] for row in rows.tolist()]
             if network.temporal:
-                boundaries = network.temporal(visual, real, sentence).cpu()
+                boundaries = network.temporal(visual, real, sentence, edges[None]).cpu()
                 for answer, logits in zip(answers, boundaries, strict=True):
                     answer.boundaries[offset : offset + len(clip)] = logits
             if network.spatial:
