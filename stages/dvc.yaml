@@ -37,6 +37,7 @@ stages:
     deps:
       - artifacts/frames
       - stvgbert/nn/backbone.py
+      - stvgbert/nn/fused.py
       - stvgbert/pipeline/features.py
       - stvgbert/systems/one_stage/encoder.py
       - stvgbert/systems/one_stage/features.py
@@ -56,6 +57,7 @@ stages:
     deps:
       - artifacts/dataset
       - stvgbert/nn/backbone.py
+      - stvgbert/nn/fused.py
       - stvgbert/pipeline/proposals.py
       - stvgbert/proposals
       - stvgbert/video/decode.py

@@ -13,11 +13,12 @@ from torch.utils.checkpoint import checkpoint
 from stvgbert.errors import StvgbertError
 from stvgbert.nn.configs import BackboneConfig
 from stvgbert.nn.device import pick_dtype
+from stvgbert.nn.fused import FusedBlock, can_fuse
 from stvgbert.nn.hub import WEIGHTS, model_folder
 from stvgbert.nn.saving import reading_model
 from stvgbert.tube import Image
 
-PIXELS_PER_PASS = {"cpu": 2**18, "cuda": 2**22}
+PIXELS_PER_PASS = {"cpu": 2**17, "cuda": 2**22}
 """On a CPU, small passes keep the maps in its cache."""
 IMAGENET_MEAN = (123.675, 116.28, 103.53)
 IMAGENET_STD = (58.395, 57.12, 57.375)
@@ -99,6 +100,7 @@ class Backbone(nn.Module):
             if isinstance(module, FoldedConv):
                 module.merge()
         self.to(device, pick_dtype(device), memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.blocks = nn.ModuleList(FusedBlock(b) if can_fuse(b) else b for b in self.blocks)
         return self.eval()
 
 

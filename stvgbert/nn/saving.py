@@ -58,11 +58,15 @@ def write_weights(folder: Path, network: "nn.Module") -> None:
 
 
 def read_weights(folder: Path, network: "nn.Module") -> None:
-    """Fill `network`, which may have been built on the meta device."""
-    from safetensors.torch import load_file
+    """Fill `network`, which may have been built on the meta device, in its own number formats."""
+    from safetensors import safe_open
 
-    with reading_model(folder):
-        network.load_state_dict(load_file(folder / WEIGHTS), assign=True)
+    # One tensor at a time, and not mapped: a file of fp32 never sits in memory beside its bf16.
+    with reading_model(folder), safe_open(folder / WEIGHTS, "pt", backend="pread") as file:
+        state = {n: file.get_tensor(n).to(t.dtype) for n, t in network.state_dict().items()}
+        if unknown := set(file.keys()) - state.keys():
+            raise ValueError(f"it has an unknown tensor, {min(unknown)}")
+        network.load_state_dict(state, assign=True)
 
 
 @contextmanager

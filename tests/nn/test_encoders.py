@@ -38,6 +38,22 @@ def test_folding_batch_norm_changes_nothing(tmp_path, fp32):
     torch.testing.assert_close(merged(pictures), expected, **tolerance)
 
 
+@pytest.mark.parametrize("architecture", ["resnet18", "resnet26d", "resnext50_32x4d", "seresnet18"])
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_inference_gives_every_stage_as_training_does(architecture, precision, monkeypatch):
+    monkeypatch.setenv("STVGBERT_PRECISION", precision)
+    backbone = Backbone(BackboneConfig(architecture=architecture, weights=None), stages=2)
+    for name, value in backbone.named_buffers():
+        value.uniform_(*((0.5, 1.5) if name.endswith("scale") else (-0.2, 0.2)))
+    batches = [torch.randint(256, (count, 64, 96, 3), dtype=torch.uint8) for count in (2, 1)]
+    with torch.no_grad():
+        expected = [maps for batch in batches for maps in backbone.stage_maps(batch)]
+        backbone.for_inference(torch.device("cpu"))
+        found = [maps for batch in batches for maps in backbone.stage_maps(batch)]
+    for ours, theirs in zip(found, expected, strict=True):
+        assert (ours - theirs).norm() / theirs.norm() < (1e-5 if precision == "fp32" else 0.02)
+
+
 def test_a_failed_download_says_what_to_do(monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     with pytest.raises(StvgbertError, match="hf download nobody/nothing"):

@@ -58,6 +58,6 @@ class StvgbertGrounder(Grounder):
 
 
 def load(folder: Path) -> StvgbertGrounder:
-    network = Stvgbert.load(folder)
+    network = Stvgbert.load(folder, pick_dtype(pick_device()))
     tokenizer = SentenceTokenizer.load(folder, network.config.model.max_tokens)
     return StvgbertGrounder(network, tokenizer)

@@ -72,10 +72,12 @@ class Stvgbert(nn.Module):
         write_weights(folder, self)
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
+    def load(cls, folder: Path, dtype: torch.dtype = torch.float32) -> Self:
+        """The backbone stays in fp32, so that its norms can be merged before any rounding."""
         config = read_settings(folder, SYSTEM, SavedConfig)
         with torch.device("meta"):  # Skips drawing weights that are about to be replaced.
             resnet = BackboneConfig(architecture=config.architecture)
             network = cls(config, ImageEncoder(resnet, config.stages, pretrained=False))
+        network.to(dtype).backbone.float()
         read_weights(folder, network)
         return network

@@ -1,0 +1,69 @@
+"""ResNet blocks for inference on a CPU, where each ReLU and shortcut costs a pass over memory.
+
+They call the oneDNN kernels that `torch.compile` would choose, without its minute of compiling.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+KERNELS = torch.ops.mkldnn
+PLAIN_PARTS = ("conv", "bn", "act", "downsample")
+
+
+def can_fuse(block: nn.Module) -> bool:
+    """Whether this timm block holds nothing but convolutions, ReLUs and a shortcut."""
+    weight = next(block.parameters())
+    capabilities = torch.cpu.get_capabilities()
+    has_kernels = capabilities.get("avx2" if weight.dtype == torch.float32 else "avx512_bf16")
+    parts = (item for item in block.named_children() if not isinstance(item[1], nn.Identity))
+    return (
+        weight.is_cpu
+        and weight.dtype != torch.float16
+        and bool(has_kernels)
+        and torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
+        and all(
+            isinstance(part, nn.ReLU) if name.startswith("act") else name.startswith(PLAIN_PARTS)
+            for name, part in parts
+        )
+    )
+
+
+class FusedConv:
+    """A merged FoldedConv and the ReLU after it."""
+
+    def __init__(self, conv: Any) -> None:
+        stride, padding, dilation, groups = conv.geometry
+        self.geometry = padding, stride, dilation, groups
+        self.weight, self.shift = conv.weight.detach(), conv.shift
+        self.packed: dict[torch.Size, Tensor] = {}
+
+    def __call__(self, maps: Tensor, shortcut: Tensor | None = None) -> Tensor:
+        """A `shortcut` is added before the ReLU, and overwritten with the result."""
+        operands = maps, self._weight_for(maps.shape), self.shift, *self.geometry
+        if shortcut is None:
+            return KERNELS._convolution_pointwise(*operands, "relu", [], "")
+        return KERNELS._convolution_pointwise_.binary(shortcut, *operands, "add", 1, "relu", [], "")
+
+    def _weight_for(self, shape: torch.Size) -> Tensor:
+        """In the kernel's own layout, which depends on the shape, or else copied at each call."""
+        if (weight := self.packed.get(shape)) is None:
+            weight = KERNELS._reorder_convolution_weight(self.weight, *self.geometry, shape)
+            self.packed = {shape: weight}
+        return weight
+
+
+class FusedBlock(nn.Module):
+    def __init__(self, block: nn.Module) -> None:
+        super().__init__()
+        parts = dict(block.named_children())
+        self.downsample = parts.get("downsample")
+        self.convs = [FusedConv(part) for name, part in parts.items() if name.startswith("conv")]
+
+    def forward(self, maps: Tensor) -> Tensor:
+        # No stage's output is overwritten, since the block after it downsamples.
+        shortcut = self.downsample(maps) if self.downsample else maps
+        for conv in self.convs[:-1]:
+            maps = conv(maps)
+        return self.convs[-1](maps, shortcut)
