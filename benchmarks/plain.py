@@ -24,9 +24,7 @@ def paper_settings(folder: Path) -> StvgbertSettings:
     if not (folder / "model.safetensors").exists():
         folder.mkdir(exist_ok=True)
         resnet = timm.create_model("resnet101", num_classes=0, zero_init_last=False)
-        resnet(
-            torch.randn(4, 3, 256, 256)
-        )  # Gives the batch norms statistics that are not trivial.
+        resnet(torch.randn(4, 3, 256, 256))  # Gives the batch norms some statistics.
         for name, value in resnet.state_dict().items():
             value.mul_(0.2 if name.endswith("bn3.weight") else 1)
         save_file(resnet.state_dict(), folder / "model.safetensors")
@@ -74,9 +72,10 @@ def ground(network: Stvgbert, tokenizer: SentenceTokenizer, video: Path, sentenc
         ]
     ids, words = (part.to(device) for part in tokenizer.encode([sentence]))
     boundaries, boxes = [], []
-    for clip in torch.stack(pictures).to(device).split(network.config.model.clip_frames):
+    length = network.config.model.clip_frames
+    for number, clip in enumerate(torch.stack(pictures).to(device).split(length)):
         features = network.backbone(clip)
-        edges = segment_edges(sum(map(len, boxes)), len(clip), len(pictures)).to(device)
+        edges = segment_edges(number * length, len(clip), len(pictures)).to(device)
         real = torch.ones(1, len(clip), dtype=torch.bool, device=device)
         text = network.fusion.read(ids, words)
         visual, cls = network.fusion(network.fusion.embedding(features, real), real, text, words)

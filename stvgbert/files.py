@@ -23,6 +23,10 @@ def atomic(target: Path) -> Iterator[Path]:
     try:
         yield scratch
         scratch.replace(target)
+    except PermissionError as error:
+        if str(error.filename) == str(scratch):
+            error.filename = str(target.parent)  # What the user must put right.
+        raise
     finally:
         remove(scratch)
 

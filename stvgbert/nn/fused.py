@@ -22,7 +22,7 @@ def can_fuse(block: nn.Module) -> bool:
         weight.is_cpu
         and weight.dtype != torch.float16
         and bool(has_kernels)
-        and torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
+        and torch.backends.mkldnn.is_available()
         and all(
             isinstance(part, nn.ReLU) if name.startswith("act") else name.startswith(PLAIN_PARTS)
             for name, part in parts

@@ -8,6 +8,8 @@ from stvgbert.console import say
 from stvgbert.errors import StvgbertError
 
 FLOWS = "flows"
+LOCAL_RETRIES = 2
+"""Enough for a busy database. Nobody restarts our own server, and Prefect would wait minutes."""
 
 
 def flow_names(root: Path) -> list[str]:
@@ -39,6 +41,7 @@ def prefect_session(root: Path, scheduling: bool) -> Iterator[None]:
         from prefect.logging.handlers import APILogWorker
         from prefect.settings import (
             PREFECT_API_URL,
+            PREFECT_CLIENT_MAX_RETRIES,
             PREFECT_LOCAL_STORAGE_PATH,
             get_current_settings,
             temporary_settings,
@@ -54,7 +57,11 @@ def prefect_session(root: Path, scheduling: bool) -> Iterator[None]:
             say("Starting a local Prefect server.")
             url = stack.enter_context(local_server(root, scheduling))
             remedy = "Run the command again."
-            stack.enter_context(temporary_settings({PREFECT_API_URL: url}))
+            stack.enter_context(
+                temporary_settings(
+                    {PREFECT_API_URL: url}, set_defaults={PREFECT_CLIENT_MAX_RETRIES: LOCAL_RETRIES}
+                )
+            )
             # Logs and task states are sent in the background, and must arrive before it stops.
             stack.callback(EventsWorker.drain_all, timeout=10)
             stack.callback(APILogWorker.drain_all, timeout=10)

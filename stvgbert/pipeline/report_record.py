@@ -1,6 +1,5 @@
 """The metrics files that git tracks: in the working tree, or at any revision."""
 
-import json
 import subprocess
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self, get_args
 
+import orjson
 from ruamel.yaml import YAML, YAMLError
 
 from stvgbert.errors import StvgbertError
@@ -109,7 +109,7 @@ def _git(root: Path, *arguments: str) -> bytes | None:
 
 def _metrics(content: bytes, name: str) -> dict[str, Any]:
     with suppress(ValueError):
-        match json.loads(content):
+        match orjson.loads(content):
             case {"n": int(), "m_tiou": _} as metrics if all(
                 isinstance(metrics.get(key, 0), int | float) for key in MEASURES
             ):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import httpx
 from prefect import get_run_logger, task
 from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
@@ -18,6 +19,7 @@ from stvgbert.pipeline.project import Project, require_root
 from stvgbert.pipeline.repro import BUSY, DvcError, repro, targets
 
 RETRY_SECONDS: list[float] = [5, 30, 120]
+EXPECTED_FAULTS = (StvgbertError, OSError, httpx.TransportError)
 PASSING_FAULTS = (
     *BUSY,
     "Could not download",
@@ -77,7 +79,7 @@ def hide_expected_tracebacks() -> None:
 
 
 def _is_unexpected(record: logging.LogRecord) -> bool:
-    return not (record.exc_info and isinstance(record.exc_info[1], StvgbertError | OSError))
+    return not (record.exc_info and isinstance(record.exc_info[1], EXPECTED_FAULTS))
 
 
 @step

@@ -156,6 +156,30 @@ def own():
 """
 
 
+SERVER_DIES = """
+import psutil
+from prefect import flow
+from stvgbert.pipeline.tasks import flow_run, publish, run_stage
+
+@flow
+def own():
+    with flow_run("own") as (project, _):
+        run_stage(project, "demo")
+        for server in psutil.Process().children():
+            server.kill()
+        publish("result", "Done.")
+"""
+
+
+def test_a_server_that_dies_during_a_flow_costs_no_finished_stage(tmp_path):
+    root = tiny_project(tmp_path)
+    (root / "flows" / "own.py").write_text(SERVER_DIES)
+    done = stvgbert(root, "flow", "own", code=1)
+    assert "does not answer" in done.stderr.splitlines()[-1]
+    assert recent_runs(root, 1)[0].state == "failed"
+    assert "Running stage" not in stvgbert(root, "run", "demo").stderr
+
+
 def test_a_configured_server_is_used_and_its_end_is_one_clear_message(tmp_path, monkeypatch):
     root = tiny_project(tmp_path)
     monkeypatch.setenv("PREFECT_CLIENT_MAX_RETRIES", "0")

@@ -38,7 +38,7 @@ def test_folding_batch_norm_changes_nothing(tmp_path, fp32):
     torch.testing.assert_close(merged(pictures), expected, **tolerance)
 
 
-@pytest.mark.parametrize("architecture", ["resnet18", "resnet26d", "resnext50_32x4d", "seresnet18"])
+@pytest.mark.parametrize("architecture", ["resnet18", "resnet26", "resnext50_32x4d", "seresnet18"])
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
 def test_inference_gives_every_stage_as_training_does(architecture, precision, monkeypatch):
     monkeypatch.setenv("STVGBERT_PRECISION", precision)

@@ -82,6 +82,7 @@ def test_from_the_wheel_a_new_project_runs_the_tour_and_contacts_nothing(dist, t
     set_params(root / "params.yaml", tiny_overrides(tiny_bert(tmp_path / "bert")))
     run("python", "-m", "dvc", "repro", cwd=root, env=environment)
     commit(root)
+    assert "tube-matcher" in run("stvgbert", "flow", "train", cwd=root, env=environment)
     run("stvgbert", "flow", "report", cwd=root, env=environment)
     assert "tube-matcher" in (root / "reports/index.html").read_text()
     assert git(root, "status", "--porcelain") == ""

@@ -1,8 +1,10 @@
 """The stage functions, called in this process."""
 
 import json
+import os
 import resource
 import shutil
+import subprocess
 from contextlib import contextmanager
 
 import pytest
@@ -15,7 +17,7 @@ from stvgbert.pipeline.project import Project
 from stvgbert.systems.one_stage.grounder import StvgbertGrounder
 from stvgbert.training.checkpoint import Checkpoint
 from tests.factories import make_dataset, make_record, make_video
-from tests.projects import tiny_project
+from tests.projects import PROGRAM, tiny_project
 
 
 @pytest.fixture(scope="module")
@@ -135,6 +137,35 @@ def test_a_full_disk_gives_a_message_and_leaves_no_half_file(stage, monkeypatch)
             assert "File too large" in stage(name, code=1)
         assert not list(project.root.rglob(".partial-*"))
         stage(name)
+
+
+def test_an_unwritable_folder_is_named_and_what_it_holds_is_kept(stage):
+    stage("validate", "frames")
+    project = Project.open()
+    folder = project.artifacts / "frames"
+    before = sorted(folder.iterdir())
+    set_params(project.root / "params.yaml", {"frames.fps": 2})
+    folder.chmod(0o555)
+    # Root writes anywhere until it gives that power up.
+    limited = ["setpriv", "--bounding-set=-dac_override"] if os.getuid() == 0 else []
+    done = subprocess.run([*limited, *PROGRAM, "stage", "frames"], capture_output=True, text=True)
+    folder.chmod(0o755)
+    assert done.returncode == 1 and "Traceback" not in done.stderr
+    assert f"Error: {folder}: Permission denied" in done.stderr
+    assert sorted(folder.iterdir()) == before
+
+
+def test_a_checkpoint_of_other_data_or_settings_is_not_resumed(stage, monkeypatch):
+    monkeypatch.setattr(Checkpoint, "is_due", lambda self: True)
+    monkeypatch.setattr(Checkpoint, "discard", lambda self: None)
+    every = ("validate", "split", "frames", "features", "train stvgbert")
+    project = Project.open()
+    stage(*every)
+    assert "Resuming" in stage("train stvgbert")
+    set_params(project.root / "params.yaml", {"stvgbert.train.learning_rate": 0.002})
+    assert "Resuming" not in stage("train stvgbert")
+    make_video(project.data / project.dataset().split("train")[0].video, shade=201)
+    assert "Resuming" not in stage(*every)
 
 
 def test_wrong_calls(cli, stage):
