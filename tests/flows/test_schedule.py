@@ -175,7 +175,7 @@ def test_a_server_that_dies_during_a_flow_costs_no_finished_stage(tmp_path):
     root = tiny_project(tmp_path)
     (root / "flows" / "own.py").write_text(SERVER_DIES)
     done = stvgbert(root, "flow", "own", code=1)
-    assert "does not answer" in done.stderr.splitlines()[-1]
+    assert done.stderr.count("does not answer") == 1
     assert recent_runs(root, 1)[0].state == "failed"
     assert "Running stage" not in stvgbert(root, "run", "demo").stderr
 
