@@ -37,7 +37,7 @@ def test_an_answer_depends_on_neither_company_nor_memory(model, video, fp32, mon
     together = stvgbert.load(model).ground_all(video, queries)
     assert 13 <= together[2].start_frame < together[2].end_frame <= 47
     monkeypatch.setattr(search, "WAITING_BYTES", 0)
-    monkeypatch.setattr(grounder_module, "REMEMBERED_BYTES", 0)
+    monkeypatch.setattr(grounder_module, "FRAMES_PER_CHUNK", 7)
     grounder = stvgbert.load(model)
     for query, expected in zip(queries, together, strict=True):
         assert_same(grounder.ground(video, query.sentence, query.segment), expected)

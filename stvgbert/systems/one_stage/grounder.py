@@ -13,6 +13,7 @@ from stvgbert.nn.tokens import SentenceTokenizer
 from stvgbert.systems.grounder import Grounder, Query
 from stvgbert.systems.one_stage.features import encode
 from stvgbert.systems.one_stage.network import Stvgbert
+from stvgbert.systems.one_stage.remembered import RememberedMaps
 from stvgbert.systems.one_stage.search import Search
 from stvgbert.tube import Indices, Tube
 from stvgbert.video.decode import read_frames
@@ -20,8 +21,6 @@ from stvgbert.video.probe import Video
 from stvgbert.video.sampling import sample_frames
 
 FRAMES_PER_CHUNK = 40
-REMEMBERED_BYTES = 96 * 2**20
-"""The last video's features are kept for further sentences, if they fit in this."""
 
 
 class StvgbertGrounder(Grounder):
@@ -32,8 +31,7 @@ class StvgbertGrounder(Grounder):
         self.tokenizer = tokenizer
         self.trim = True
         """Off, a tube covers its whole segment: the temporal branch is ignored."""
-        self._video: Video | None = None
-        self._remembered: dict[int, Tensor] = {}
+        self._last: RememberedMaps | None = None
 
     @torch.inference_mode()
     def candidates(self, video: Video, queries: Sequence[Query], top: int) -> list[list[Tube]]:
@@ -45,15 +43,15 @@ class StvgbertGrounder(Grounder):
         return [[tube] for tube in search.run(features, video.width, video.height, self.trim)]
 
     def _features(self, video: Video, frames: Indices) -> Iterator[Tensor]:
-        if video is self._video and self._remembered.keys() >= set(frames.tolist()):
-            yield from (self._remembered[frame][None] for frame in frames.tolist())
+        last = self._last
+        if last and last.video is video and last.rows.keys() >= set(frames.tolist()):
+            yield from map(last.read, frames.tolist())
             return
-        self._video, self._remembered = video, {}
+        self._last = last = RememberedMaps(video)
         decoded = read_frames(video, frames, self.network.config.frames.size)
         while chunk := dict(islice(decoded, FRAMES_PER_CHUNK)):
             maps = encode(self.network.backbone, np.stack(list(chunk.values())))
-            if maps[0].nbytes * len(frames) <= REMEMBERED_BYTES:
-                self._remembered.update(zip(chunk, maps, strict=True))
+            last.add(chunk, maps)
             yield maps
 
 

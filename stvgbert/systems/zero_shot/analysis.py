@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from stvgbert.console import progress
@@ -75,7 +76,9 @@ class Analysis:
                 beginnings.append((reader.span(number)[0], index, self._file.tell()))
             scene = number
             boxes, vectors = detector.look(picture)
-            kept = _likeliest(boxes, vectors @ objects.T, settings.boxes_per_frame)
+            # In torch: NumPy's threads would go on spinning, on the cores that the detector needs.
+            logits = torch.from_numpy(vectors) @ torch.from_numpy(objects).T
+            kept = _likeliest(boxes, logits.numpy(), settings.boxes_per_frame)
             self._write(frame, boxes[kept], vectors[kept], motion, picture)
         marks = pairwise([*beginnings, (video.frame_count, len(self.sampled), 0)])
         self.scenes = [
