@@ -24,7 +24,7 @@ class RememberedMaps:
         """maps (N, H, W, C)"""
         self._shape, self._dtype = maps[:1].shape, maps.dtype
         self._file.seek(len(self.rows) * maps[0].nbytes)
-        self._file.write(maps.contiguous().cpu().view(torch.uint8).numpy())
+        self._file.write(maps.contiguous().cpu().view(torch.uint8).numpy().data)
         for frame in frames:
             self.rows[frame] = len(self.rows)
 
@@ -32,5 +32,5 @@ class RememberedMaps:
         """(1, H, W, C)"""
         one = torch.empty(self._shape, dtype=self._dtype)
         self._file.seek(self.rows[frame] * one.nbytes)
-        self._file.readinto(one.view(torch.uint8).numpy())
+        self._file.readinto(one.view(torch.uint8).numpy().data)
         return one
