@@ -1,5 +1,6 @@
 """The share of a training step spent waiting for data, in a project that has its stores."""
 
+from functools import partial
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
@@ -20,7 +21,7 @@ def measure(project: Project, system: str, steps: int) -> dict[str, float]:
     task = recipe.build(dataset.split("train"))
     trainer = Trainer(task, recipe.train, [], Checkpoint(project.scratch / "unused.pt", ""))
     batches = trainer.batches()
-    step = seconds(lambda: [trainer.step(number, batches) for number in range(steps)])
+    step = sum(seconds(partial(trainer.step, number, batches)) for number in range(steps))
     loading = seconds(lambda: list(islice(batches, steps * trainer.plan.passes_per_step)))
     return {"step": round(step / steps, 3), "percent": round(100 * loading / step, 1)}
 
