@@ -1,7 +1,6 @@
 """The share of a training step spent waiting for data, in a project that has its stores."""
 
 from functools import partial
-from importlib import import_module
 from itertools import islice
 from pathlib import Path
 
@@ -9,15 +8,16 @@ import typer
 
 from benchmarks.measure import seconds, show
 from stvgbert.pipeline.project import Project
+from stvgbert.pipeline.train import recipe_of
 from stvgbert.training.checkpoint import Checkpoint
 from stvgbert.training.loop import Trainer
 
-STAGES = {"stvgbert": "train_stvgbert", "tube-matcher": "train_matcher"}
+SYSTEMS = ("stvgbert", "tube-matcher")
 
 
 def measure(project: Project, system: str, steps: int) -> dict[str, float]:
     dataset = project.dataset()
-    recipe = import_module(f"stvgbert.pipeline.{STAGES[system]}").recipe(project, dataset)
+    recipe = recipe_of(system)(project, dataset)
     task = recipe.build(dataset.split("train"))
     trainer = Trainer(task, recipe.train, [], Checkpoint(project.scratch / "unused.pt", ""))
     batches = trainer.batches()
@@ -27,7 +27,7 @@ def measure(project: Project, system: str, steps: int) -> dict[str, float]:
 
 
 def main(project: Path, steps: int = 50) -> None:
-    show({system: measure(Project.open(project), system, steps) for system in STAGES})
+    show({system: measure(Project.open(project), system, steps) for system in SYSTEMS})
 
 
 if __name__ == "__main__":

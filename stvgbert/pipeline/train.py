@@ -1,9 +1,11 @@
 """The `train` stage."""
 
+from collections.abc import Callable
 from functools import partial
 
+from stvgbert.datasets.dataset import Dataset
 from stvgbert.nn.saving import write_config
-from stvgbert.pipeline.fitting import fit
+from stvgbert.pipeline.fitting import Recipe, fit
 from stvgbert.pipeline.project import Project
 
 
@@ -15,8 +17,12 @@ def run(project: Project, system: str, name: str | None = None) -> None:
         return
     from stvgbert.training.launch import launch
 
+    launch(partial(fit, project, name, recipe_of(system)), project.params.compute.processes)
+
+
+def recipe_of(system: str) -> Callable[[Project, Dataset], Recipe]:
     if system == "stvgbert":
         from stvgbert.pipeline.train_stvgbert import recipe
     else:
         from stvgbert.pipeline.train_matcher import recipe
-    launch(partial(fit, project, name, recipe), project.params.compute.processes)
+    return recipe
