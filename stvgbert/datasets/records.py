@@ -25,6 +25,12 @@ HCSTVG = "hcstvg"
 MAX_RECORD_BYTES = 64 * 2**20
 MAX_FRAME = 10**8
 HOW_FRAMES_COUNT = "Count frames from 0, and make end_frame the first one after the span."
+ABSENT_WITH_TUBE = (
+    "is marked absent, but has frames or boxes. Remove absent if the target is there, and "
+    "otherwise remove start_frame, end_frame and boxes."
+)
+ANSWER_FIELDS = ("start_frame", "end_frame", "boxes", "absent")
+PREDICTION_FIELDS = ("score", "model", "start_seconds", "end_seconds")
 
 Split = Literal["train", "val", "test"]
 Kind = Literal["declarative", "interrogative"]
@@ -67,6 +73,8 @@ class Record(BaseModel):
     sentence: str = ""
     start_frame: Whole | None = None
     end_frame: Whole | None = None
+    absent: bool | None = None
+    """True for truth which says that nothing in the video, or its segment, fits the sentence."""
     split: Annotated[Split | None, BeforeValidator(_as_word)] = None
     kind: Annotated[Kind | None, BeforeValidator(_as_word)] = None
     segment: tuple[Whole, Whole] | None = None
@@ -77,6 +85,8 @@ class Record(BaseModel):
     height: Whole | None = None
     source: str | None = None
     score: float | None = None
+    model: str | None = None
+    """The model that gave this prediction."""
     start_seconds: float | None = None
     end_seconds: float | None = None
     boxes: Annotated[Boxes, PlainValidator(_as_boxes)] | None = Field(default=None, repr=False)
@@ -86,18 +96,24 @@ class Record(BaseModel):
 
     @property
     def span(self) -> Span | None:
-        """None for a query, which has no answer yet."""
+        """None for a query, which has no answer yet, and for absent truth."""
         if self.start_frame is None or self.end_frame is None:
             return None
         return self.start_frame, self.end_frame
 
     @property
     def is_query(self) -> bool:
-        """Whether it holds no part of an answer."""
+        """Whether it holds no part of an answer. Absent truth is an answer."""
+        return not self.absent and self._has_no_tube
+
+    @property
+    def _has_no_tube(self) -> bool:
         return self.start_frame is None and self.end_frame is None and self.boxes is None
 
     def answer_fault(self) -> str | None:
-        """What keeps this record from being a span, a tube or the empty answer, if anything."""
+        """Why this record is not a span, a tube, the empty answer or absent truth, if it is not."""
+        if self.absent:
+            return None if self._has_no_tube else f"Record {self.id!r} {ABSENT_WITH_TUBE}"
         start, end = self.start_frame, self.end_frame
         if start is None or end is None:
             return f"Record {self.id!r} has no span. Give start_frame and end_frame."
@@ -122,14 +138,14 @@ class Record(BaseModel):
 
     def unanswered(self) -> Self:
         """This record as a query: all that a system may see of it."""
-        answer = ("start_frame", "end_frame", "boxes", "score", "start_seconds", "end_seconds")
-        return self.replace(**dict.fromkeys(answer))
+        return self.replace(**dict.fromkeys(ANSWER_FIELDS + PREDICTION_FIELDS))
 
     def answered(self, tube: Tube) -> Self:
         """This record with `tube` in place of whatever answer it held."""
         return self.replace(
             start_frame=tube.start_frame,
             end_frame=tube.end_frame,
+            absent=None,
             boxes=np.ascontiguousarray(tube.boxes.round(2)),
             score=round(tube.score, 4),
             start_seconds=round(tube.start_seconds, 3),

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -76,3 +77,16 @@ def test_a_query_keeps_no_part_of_the_answer():
     query = make_record(score=0.5, segment=(0, 9)).unanswered()
     assert query.is_query and (query.score, query.segment) == (None, (0, 9))
     assert len(query.answered(Tube.empty()).tube()) == 0
+
+
+def test_absent_truth_is_an_answer_that_no_system_sees_and_no_prediction_inherits():
+    truth = Record(id="a", absent=True, model="an earlier one")
+    assert not truth.is_query and truth.answer_fault() is None
+    assert truth.unanswered() == Record(id="a")
+    refusal = truth.answered(replace(Tube.empty(), score=0.25))
+    assert (refusal.absent, refusal.span, refusal.score) == (None, (0, 0), 0.25)
+
+
+@pytest.mark.parametrize("fields", [{"start_frame": 0, "end_frame": 0}, {"boxes": []}])
+def test_absent_truth_has_no_frames_or_boxes(fields):
+    assert "marked absent" in Record(id="a", absent=True, **fields).answer_fault()
