@@ -8,7 +8,8 @@ from av.video.reformatter import VideoReformatter
 from numpy.typing import ArrayLike
 
 from stvgbert.tube import Image, Indices
-from stvgbert.video.probe import Video, damaged, open_video
+from stvgbert.video.container import damaged, open_video
+from stvgbert.video.probe import Video
 
 Size = tuple[int, int]
 """Height, width."""
@@ -37,7 +38,7 @@ def _decode(video: Video, wanted: Indices, threads: int) -> Iterator[tuple[int, 
         return
     left = set(wanted.tolist())
     with open_video(video.path) as (container, stream):
-        stream.thread_type, stream.thread_count = "AUTO", threads
+        stream.codec_context.thread_type, stream.codec_context.thread_count = "AUTO", threads
         if video.pts is None:
             decoded: Iterator[tuple[int, av.VideoFrame]] = enumerate(container.decode(stream))
         else:

@@ -22,27 +22,34 @@ def write_video(
     fps: Fraction | float,
     times: Sequence[float] | None = None,
     threads: int = 0,
+    comment: str = "",
 ) -> None:
-    """Encode `pictures` as MP4, evenly at `fps` or at their own `times` in seconds."""
+    """Encode `pictures` as MP4, evenly at `fps` or at their own `times` in seconds.
+
+    `comment` goes into the file's tags.
+    """
     with (
         atomic(path) as scratch,
         av.open(str(scratch.resolve()), "w", "mp4", options={"movflags": "faststart"}) as container,
     ):
+        if comment:
+            container.metadata["comment"] = comment
         rate = Fraction(fps).limit_denominator(1001)
         stream = container.add_stream("libx264", rate, {"preset": "superfast", "crf": "23"})
-        stream.pix_fmt, stream.thread_count = "yuv420p", threads
-        stream.time_base = stream.codec_context.time_base = Fraction(1, CLOCK)
-        stream.codec_context.colorspace = BT601
+        encoder = stream.codec_context
+        encoder.pix_fmt, encoder.thread_count = "yuv420p", threads
+        stream.time_base = encoder.time_base = Fraction(1, CLOCK)
+        encoder.colorspace = BT601
         converter, pts = VideoReformatter(), -1
         for index, picture in enumerate(pictures):
             height, width = picture.shape[:2]
             if height % 2 or width % 2:  # 4:2:0 colour needs even sides.
                 picture = np.pad(picture, ((0, height % 2), (0, width % 2), (0, 0)), mode="edge")
             if index == 0:
-                stream.height, stream.width = picture.shape[:2]
+                encoder.height, encoder.width = picture.shape[:2]
             frame = av.VideoFrame.from_ndarray(picture, "rgb24")
             frame = converter.reformat(frame, format="yuv420p", threads=1)
             pts = max(pts + 1, round(CLOCK * (index / rate if times is None else times[index])))
-            frame.pts, frame.time_base = pts, stream.codec_context.time_base
+            frame.pts, frame.time_base = pts, encoder.time_base
             container.mux(stream.encode(frame))
         container.mux(stream.encode())

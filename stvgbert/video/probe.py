@@ -1,7 +1,6 @@
 """What a video really holds. Headers lie, so frames are counted and timed one by one."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -12,20 +11,17 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
-from stvgbert.errors import StvgbertError
 from stvgbert.files import file_stamp
 from stvgbert.tube import Indices
+from stvgbert.video.container import VideoError, damaged, open_video
 from stvgbert.video.truncation import is_incomplete
 
-MAX_PIXELS = 8192 * 8192
+__all__ = ["Video", "VideoError", "probe", "probe_by_decoding"]
+
 ASSUMED_FPS = 25
 # In these, one packet is one frame and carries the time at which that frame is shown.
 INDEXED_CODECS = {"h264", "hevc"}
 INDEXED_CONTAINERS = {"mov", "matroska"}
-
-
-class VideoError(StvgbertError):
-    """A video is missing, cut short or cannot be decoded."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,28 +49,6 @@ class Video:
     def fps(self) -> float:
         """The mean rate."""
         return round(self.frame_count / float(self.times[-1]), 6)
-
-
-@contextmanager
-def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
-    if not path.is_file():
-        raise VideoError(f"{path}: there is no such video file. Check the path.")
-    try:
-        # An absolute path is never taken for a URL, and a playlist cannot point at one.
-        options = {"protocol_whitelist": "file"}
-        with av.open(str(path.resolve()), options=options, metadata_errors="ignore") as container:
-            stream = container.streams.best("video")
-            if not isinstance(stream, VideoStream) or stream.codec_context is None:
-                raise VideoError(f"{path} holds no picture that can be decoded. Replace the file.")
-            if stream.width * stream.height > MAX_PIXELS:
-                raise VideoError(f"{path} is larger than 8192 x 8192 pixels. Scale it down.")
-            yield container, stream
-    except av.FFmpegError as error:
-        raise damaged(path, str(error.strerror)) from None
-
-
-def damaged(path: Path, reason: str) -> VideoError:
-    return VideoError(f"{path} cannot be decoded ({reason}). Copy or download it again.")
 
 
 def probe(path: Path) -> Video:
@@ -172,7 +146,7 @@ def _packet_index(path: Path, container: InputContainer, stream: VideoStream) ->
 
 def _seconds(stamps: list[int | None], stream: VideoStream) -> NDArray[np.float64]:
     ticks = np.sort(np.array(stamps, dtype=float))
-    if len(ticks) == 1 or not ticks[-1] > ticks[0] or stream.time_base is None:
+    if len(ticks) == 1 or not ticks[-1] > ticks[0] or not stream.time_base:
         return np.arange(len(ticks) + 1) / float(stream.guessed_rate or ASSUMED_FPS)
     starts = (ticks - ticks[0]) * float(stream.time_base)
     return np.append(starts, starts[-1] * len(starts) / (len(starts) - 1))

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from stvgbert.files import refuse_overwriting
 from stvgbert.tube import Image, Span, Tube, clip_boxes
+from stvgbert.video.container import VideoError, open_video
 from stvgbert.video.decode import Size, read_frames
 from stvgbert.video.encode import write_video
 from stvgbert.video.lettering import letter
@@ -33,6 +34,8 @@ RAIL: Colour = (70, 70, 78)
 WHITE: Colour = (255, 255, 255)
 MIN_LONG_SIDE, MAX_LONG_SIDE = 480, 1920
 MIN_WIDTH = 240
+MARK = "Rendered by stvgbert"
+"""The comment tag that tells our renders from a user's own videos. Stored files carry it."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,17 @@ class Overlay:
 def render(video: Video, out: Path, overlays: Sequence[Overlay]) -> None:
     """Write an H.264 MP4 with the video's own frames at their own times, one frame at a time."""
     refuse_overwriting(out, [video.path])
-    write_video(out, _pictures(video, overlays), video.fps, video.times.tolist())
+    write_video(out, _pictures(video, overlays), video.fps, video.times.tolist(), comment=MARK)
+
+
+def is_render(path: Path) -> bool:
+    """Whether `render` wrote this file. False for anything that cannot be read as a video."""
+    try:
+        with open_video(path) as (container, _):
+            tags = container.metadata
+    except (VideoError, OSError):
+        return False
+    return tags.get("comment") == MARK
 
 
 def draw_boxes(picture: Image, boxes: Iterable[tuple[ArrayLike, Colour]], video: Size) -> Image:

@@ -122,6 +122,12 @@ def test_awkward_paths(name, tmp_path, monkeypatch):
     assert numbers(probe(make_video(Path(name), 4)), [2]) == [(2, 2)]
 
 
+def test_tags_that_are_not_utf8(tmp_path):
+    path = make_video(tmp_path / "a.mp4", 4)
+    path.write_bytes(path.read_bytes().replace(b"VideoHandler", b"Vid\xe9oHandler"))
+    assert numbers(probe(path), [2]) == [(2, 2)]
+
+
 def test_a_replaced_file_is_probed_again(tmp_path):
     assert probe(make_video(tmp_path / "a.mp4", 4)).frame_count == 4
     assert probe(make_video(tmp_path / "a.mp4", 7)).frame_count == 7
