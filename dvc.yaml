@@ -14,7 +14,7 @@ stages:
       - stvgbert/datasets/recordings.py
       - stvgbert/datasets/records.py
       - stvgbert/datasets/validation.py
-      - stvgbert/pipeline/validate.py
+      - stvgbert/stages/validate.py
       - stvgbert/video/probe.py
       - stvgbert/video/truncation.py
     params:
@@ -30,7 +30,7 @@ stages:
       - stvgbert/datasets/recordings.py
       - stvgbert/datasets/split_file.py
       - stvgbert/datasets/splits.py
-      - stvgbert/pipeline/split.py
+      - stvgbert/stages/split.py
     params:
       - split
     outs:
@@ -50,7 +50,7 @@ stages:
         - stvgbert/evaluation
         - stvgbert/language
         - stvgbert/nn
-        - stvgbert/pipeline/evaluate.py
+        - stvgbert/stages/evaluate.py
         - stvgbert/proposals
         - stvgbert/systems
         - stvgbert/tube.py

@@ -17,9 +17,9 @@ stages:
       - artifacts/frames
       - artifacts/models/stvgbert
       - stvgbert/nn
-      - stvgbert/pipeline/ablation.py
-      - stvgbert/pipeline/fitting.py
-      - stvgbert/pipeline/train_stvgbert.py
+      - stvgbert/stages/ablation.py
+      - stvgbert/stages/train.py
+      - stvgbert/stages/train_stvgbert.py
       - stvgbert/systems/one_stage
       - stvgbert/training
     params:
@@ -41,9 +41,9 @@ stages:
       - artifacts/proposals
       - stvgbert/language
       - stvgbert/nn
-      - stvgbert/pipeline/ablation.py
-      - stvgbert/pipeline/fitting.py
-      - stvgbert/pipeline/train_matcher.py
+      - stvgbert/stages/ablation.py
+      - stvgbert/stages/train.py
+      - stvgbert/stages/train_matcher.py
       - stvgbert/systems/tube_matcher
       - stvgbert/training
     params:
@@ -66,7 +66,7 @@ stages:
         - artifacts/models/ablation/stvgbert-simple-${item}
         - stvgbert/evaluation
         - stvgbert/nn
-        - stvgbert/pipeline/ablation_scores.py
+        - stvgbert/stages/ablation_scores.py
         - stvgbert/systems/grounder.py
         - stvgbert/systems/one_stage
         - stvgbert/systems/predict.py
@@ -98,7 +98,7 @@ stages:
         - stvgbert/evaluation
         - stvgbert/language
         - stvgbert/nn
-        - stvgbert/pipeline/ablation_scores.py
+        - stvgbert/stages/ablation_scores.py
         - stvgbert/proposals
         - stvgbert/systems/grounder.py
         - stvgbert/systems/predict.py

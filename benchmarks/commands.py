@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 import typer
 
 from benchmarks.measure import PROGRAM, process, show
-from stvgbert.pipeline.project import Project
+from stvgbert.project.project import Project
 
 
 def main(project: Path) -> None:

@@ -8,8 +8,8 @@ import typer
 from benchmarks.inputs import SENTENCES, footage, repeated
 from benchmarks.measure import PROGRAM, process, show
 from stvgbert.datasets.records import ANNOTATIONS, Record, write_records
-from stvgbert.pipeline.params import set_params
-from stvgbert.pipeline.scaffold import init
+from stvgbert.project.params_file import set_params
+from stvgbert.project.scaffold import init
 
 
 def main(videos: int = 1000, length: int = 6) -> None:

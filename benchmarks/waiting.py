@@ -7,8 +7,8 @@ from pathlib import Path
 import typer
 
 from benchmarks.measure import seconds, show
-from stvgbert.pipeline.project import Project
-from stvgbert.pipeline.train import recipe_of
+from stvgbert.project.project import Project
+from stvgbert.stages.train import recipe_of
 from stvgbert.training.checkpoint import Checkpoint
 from stvgbert.training.loop import Trainer
 

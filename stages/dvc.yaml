@@ -6,7 +6,7 @@ stages:
     cmd: python -m stvgbert stage demo
     deps:
       - stvgbert/datasets/demo
-      - stvgbert/pipeline/demo.py
+      - stvgbert/stages/demo.py
       - stvgbert/video/encode.py
     params:
       - demo
@@ -19,7 +19,7 @@ stages:
     cmd: python -m stvgbert stage frames
     deps:
       - artifacts/checked/videos.json
-      - stvgbert/pipeline/frames.py
+      - stvgbert/stages/frames.py
       - stvgbert/video/decode.py
       - stvgbert/video/packed.py
       - stvgbert/video/sampling.py
@@ -38,7 +38,7 @@ stages:
       - artifacts/frames
       - stvgbert/nn/backbone.py
       - stvgbert/nn/fused.py
-      - stvgbert/pipeline/features.py
+      - stvgbert/stages/features.py
       - stvgbert/systems/one_stage/encoder.py
       - stvgbert/systems/one_stage/features.py
       - stvgbert/systems/one_stage/starting.py
@@ -58,7 +58,7 @@ stages:
       - artifacts/dataset
       - stvgbert/nn/backbone.py
       - stvgbert/nn/fused.py
-      - stvgbert/pipeline/proposals.py
+      - stvgbert/stages/proposals.py
       - stvgbert/proposals
       - stvgbert/video/decode.py
       - stvgbert/video/sampling.py
@@ -81,8 +81,8 @@ stages:
       - artifacts/features
       - artifacts/frames
       - stvgbert/nn
-      - stvgbert/pipeline/fitting.py
-      - stvgbert/pipeline/train_stvgbert.py
+      - stvgbert/stages/train.py
+      - stvgbert/stages/train_stvgbert.py
       - stvgbert/systems/one_stage
       - stvgbert/training
     params:
@@ -98,8 +98,8 @@ stages:
       - artifacts/proposals
       - stvgbert/language
       - stvgbert/nn
-      - stvgbert/pipeline/fitting.py
-      - stvgbert/pipeline/train_matcher.py
+      - stvgbert/stages/train.py
+      - stvgbert/stages/train_matcher.py
       - stvgbert/systems/tube_matcher
       - stvgbert/training
     params:

@@ -3,8 +3,8 @@
 import subprocess
 import sys
 
-from stvgbert.pipeline.params import set_params
-from stvgbert.pipeline.scaffold import init
+from stvgbert.project.params_file import set_params
+from stvgbert.project.scaffold import init
 from tests.tiny import tiny_bert, tiny_overrides
 
 PROGRAM = [sys.executable, "-m", "stvgbert"]

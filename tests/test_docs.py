@@ -9,7 +9,8 @@ import typer
 from ruamel.yaml import YAML
 
 from stvgbert.cli.app import app
-from stvgbert.pipeline.params import Params, parse_value
+from stvgbert.project.params import Params
+from stvgbert.project.params_file import parse_value, read_params
 from tests.manual import PAGES, ROOT, examples
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -46,9 +47,9 @@ def test_commands_and_parameters_in_examples_are_accepted(page):
             command = command.commands[words.pop(0)]
         given = command.make_context("stvgbert", words).params
         pairs = (assignment.split("=", 1) for assignment in given.get("assignments") or [])
-        assert Params.read(ROOT / "params.yaml", {key: parse_value(v) for key, v in pairs})
+        assert read_params(ROOT / "params.yaml", {key: parse_value(v) for key, v in pairs})
     for block in examples(page, "yaml"):
-        assert Params.read(ROOT / "params.yaml", dict(flattened(YAML(typ="safe").load(block))))
+        assert read_params(ROOT / "params.yaml", dict(flattened(YAML(typ="safe").load(block))))
 
 
 def test_every_parameter_is_described():

@@ -12,8 +12,8 @@ def flow(
     name: Annotated[str, typer.Argument(help="features, train, ablation, report or retrain.")],
 ) -> None:
     """Run one of the project's flows under Prefect. No server needs to be set up."""
-    from stvgbert.pipeline.flow_runs import flow_names, run_flow
-    from stvgbert.pipeline.project import Project
+    from stvgbert.pipeline.prefect.flow_runs import flow_names, run_flow
+    from stvgbert.project.project import Project
 
     root = Project.open().root
     if name not in (names := flow_names(root)):
@@ -25,7 +25,7 @@ def flow(
 @app.command()
 def schedule() -> None:
     """Run the retrain flow on the cron in params.yaml, until stopped."""
-    from stvgbert.pipeline.project import Project
-    from stvgbert.pipeline.schedule import serve
+    from stvgbert.pipeline.prefect.schedule import serve
+    from stvgbert.project.project import Project
 
     serve(Project.open())

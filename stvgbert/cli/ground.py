@@ -69,7 +69,7 @@ def predict(
     from stvgbert.datasets.records import ANNOTATIONS, write_records
     from stvgbert.errors import StvgbertError
     from stvgbert.files import refuse_overwriting, require_writable
-    from stvgbert.pipeline.serving import records_to_answer
+    from stvgbert.registry.serving import records_to_answer
     from stvgbert.systems.predict import predict_what_we_can
 
     records = records_to_answer(dataset, split)
@@ -90,6 +90,6 @@ def _load(model: str | None) -> "Grounder":
 
     if model is not None:
         return load_grounder(model)
-    from stvgbert.pipeline.serving import default_model
+    from stvgbert.registry.serving import default_model
 
     return load_grounder(default_model())

@@ -12,7 +12,7 @@ app = typer.Typer()
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR", file_okay=False)]) -> None:
     """Make a new project: git, DVC, the stages, their parameters and the flows."""
     from stvgbert.console import say
-    from stvgbert.pipeline import scaffold
+    from stvgbert.project import scaffold
 
     scaffold.init(folder)
     say(

@@ -10,9 +10,9 @@ app = typer.Typer(help="See and change which model is in service.", no_args_is_h
 @app.command("list")
 def list_(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
     """Show the model versions, and what retraining last decided."""
-    from stvgbert.pipeline.project import require_root
-    from stvgbert.pipeline.registry import Registry
     from stvgbert.pipeline.status import registry_text
+    from stvgbert.project.project import require_root
+    from stvgbert.registry.index import Registry
 
     registry = Registry.read(require_root())
     print(registry.model_dump_json(indent=2) if as_json else registry_text(registry))
@@ -25,18 +25,18 @@ def promote(
     ],
 ) -> None:
     """Put a model in service."""
-    from stvgbert.pipeline import versions
-    from stvgbert.pipeline.project import Project
+    from stvgbert.pipeline import promote as promotion
+    from stvgbert.project.project import Project
 
-    version = versions.promote(Project.open(), model)
+    version = promotion.promote(Project.open(), model)
     print(f"{version.name} ({version.system}) is in service.")
 
 
 @app.command()
 def rollback() -> None:
     """Go back to the model that was in service before the current one."""
-    from stvgbert.pipeline import versions
-    from stvgbert.pipeline.project import require_root
+    from stvgbert.project.project import require_root
+    from stvgbert.registry import versions
 
     if version := versions.rollback(require_root()):
         print(f"{version.name} ({version.system}) is in service.")

@@ -18,8 +18,8 @@ def report(
 ) -> None:
     """Print the metric tables, and write reports/index.html."""
     from stvgbert.console import say
-    from stvgbert.pipeline.project import Project
     from stvgbert.pipeline.report import Findings
+    from stvgbert.project.project import Project
     from stvgbert.reports import tables
     from stvgbert.reports.layout import as_text
 

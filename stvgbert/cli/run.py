@@ -17,9 +17,9 @@ def run(
 ) -> None:
     """Run one DVC stage with what it needs, or all of them."""
     from stvgbert.console import say
-    from stvgbert.pipeline.params import parse_value, set_params
-    from stvgbert.pipeline.project import PARAMS, Project
-    from stvgbert.pipeline.repro import repro, targets
+    from stvgbert.pipeline.dvc.repro import repro, targets
+    from stvgbert.project.params_file import parse_value, set_params
+    from stvgbert.project.project import PARAMS, Project
 
     overrides = {}
     for assignment in assignments or []:
@@ -44,7 +44,7 @@ def stage(
     arguments: Annotated[list[str] | None, typer.Argument(help="As in dvc.yaml.")] = None,
 ) -> None:
     """Run a stage's function alone, without DVC. This is what DVC calls."""
-    from stvgbert.pipeline.stages import stage_call
+    from stvgbert.pipeline.dvc.stage_call import stage_call
 
     try:
         call = stage_call(name, arguments or [])

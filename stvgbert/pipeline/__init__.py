@@ -1,1 +1,1 @@
-"""One plain function per DVC stage, the project's parameters and the model registry."""
+"""What the flows in flows/ call. Users hold copies of those files, so these paths stay."""

@@ -15,10 +15,10 @@ from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
 from stvgbert.errors import StvgbertError
 from stvgbert.parallel import core_count
-from stvgbert.pipeline.project import Project
-from stvgbert.pipeline.stage_states import stage_states
-from stvgbert.pipeline.stores import StoreJob
+from stvgbert.pipeline.dvc.stage_states import stage_states
 from stvgbert.pipeline.tasks import hide_expected_tracebacks, step
+from stvgbert.project.project import Project
+from stvgbert.project.stores import StoreJob
 
 # Features come last, since they leave torch with the one thread that would slow a detector.
 STORES = ("frames", "proposals", "features")
@@ -87,7 +87,7 @@ def _started(work: _Work) -> tuple[StoreJob, Callable[[str], None]]:
 
 
 def _job(project: Project, stage: str) -> StoreJob:
-    job: StoreJob = import_module(f"stvgbert.pipeline.{stage}").job(project)
+    job: StoreJob = import_module(f"stvgbert.stages.{stage}").job(project)
     return job
 
 

@@ -13,18 +13,18 @@ from stvgbert.errors import StvgbertError
 from stvgbert.evaluation.baselines import whole_frame
 from stvgbert.evaluation.metrics import score_sentences
 from stvgbert.files import atomic, read_json
-from stvgbert.pipeline.ablation import ablated_systems
-from stvgbert.pipeline.ablation_scores import made_from, read_scores, scores_file
-from stvgbert.pipeline.evaluate import TEST_PREDICTIONS
-from stvgbert.pipeline.project import Project
 from stvgbert.pipeline.report_record import Recorded, compare
-from stvgbert.pipeline.validate import CHECKS
+from stvgbert.project.project import Project
 from stvgbert.reports import ablations, published, tables
 from stvgbert.reports.breakdowns import breakdowns, losses
 from stvgbert.reports.cases import Case, best_and_worst
 from stvgbert.reports.content import Report
 from stvgbert.reports.estimates import KINDS, MEASURES, estimate_by_kind, values_of
 from stvgbert.reports.layout import as_markdown
+from stvgbert.stages.ablation import ablated_systems
+from stvgbert.stages.ablation_scores import made_from, read_scores, scores_file
+from stvgbert.stages.evaluate import TEST_PREDICTIONS
+from stvgbert.stages.validate import CHECKS
 from stvgbert.training.settings import HISTORY
 
 PAGE = "reports/index.html"

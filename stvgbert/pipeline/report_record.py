@@ -11,8 +11,8 @@ import orjson
 from ruamel.yaml import YAML, YAMLError
 
 from stvgbert.errors import StvgbertError
-from stvgbert.pipeline.params import DEMO_ROOT, System
-from stvgbert.pipeline.project import PARAMS, Project
+from stvgbert.project.params import DEMO_ROOT, System
+from stvgbert.project.project import PARAMS, Project
 from stvgbert.reports.estimates import KINDS, MEASURES
 
 Read = Callable[[str], bytes | None]

@@ -12,11 +12,11 @@ from stvgbert.errors import StvgbertError
 from stvgbert.evaluation.metrics import score
 from stvgbert.files import fingerprint
 from stvgbert.nn.saving import write_config
-from stvgbert.pipeline.journal import now
-from stvgbert.pipeline.project import Project
-from stvgbert.pipeline.provenance import Provenance
-from stvgbert.pipeline.registry import Decision, Registry, Version
-from stvgbert.pipeline.versions import folder_digest, intact, register, serve
+from stvgbert.project.journal import now
+from stvgbert.project.project import Project
+from stvgbert.registry.index import Decision, Registry, Version
+from stvgbert.registry.provenance import Provenance
+from stvgbert.registry.versions import folder_digest, intact, register, serve
 from stvgbert.systems.loading import ZERO_SHOT, load_grounder
 from stvgbert.systems.predict import predict
 

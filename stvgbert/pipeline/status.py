@@ -5,9 +5,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from stvgbert.pipeline.journal import recent_runs
-from stvgbert.pipeline.registry import Registry, Version
-from stvgbert.pipeline.stage_states import stage_states
+from stvgbert.pipeline.dvc.stage_states import stage_states
+from stvgbert.project.journal import recent_runs
+from stvgbert.registry.index import Registry, Version
 
 RECENT = 5
 

@@ -13,10 +13,11 @@ from prefect.cache_policies import NO_CACHE
 from prefect.states import State
 
 from stvgbert.errors import StvgbertError
-from stvgbert.pipeline.journal import FlowRun, journalled
-from stvgbert.pipeline.locks import exclusively
-from stvgbert.pipeline.project import Project, require_root
-from stvgbert.pipeline.repro import BUSY, DvcError, repro, targets
+from stvgbert.pipeline.dvc.repro import repro, targets
+from stvgbert.project.dvc_command import BUSY, DvcError
+from stvgbert.project.journal import FlowRun, journalled
+from stvgbert.project.locks import exclusively
+from stvgbert.project.project import Project, require_root
 
 RETRY_SECONDS: list[float] = [5, 30, 120]
 EXPECTED_FAULTS = (StvgbertError, OSError, httpx.TransportError)

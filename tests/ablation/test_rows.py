@@ -2,13 +2,13 @@ import pytest
 
 from stvgbert.datasets.records import read_records
 from stvgbert.files import read_json
-from stvgbert.pipeline import ablation, ablation_scores, evaluate
-from stvgbert.pipeline.params import set_params
-from stvgbert.pipeline.project import Project
+from stvgbert.pipeline.dvc.stage_call import stage_call
 from stvgbert.pipeline.report import Findings, write_report
-from stvgbert.pipeline.scaffold import init
-from stvgbert.pipeline.stages import stage_call
+from stvgbert.project.params_file import set_params
+from stvgbert.project.project import Project
+from stvgbert.project.scaffold import init
 from stvgbert.reports.ablations import ROWS
+from stvgbert.stages import ablation, ablation_scores, evaluate
 from stvgbert.systems.grounder import Grounder
 from stvgbert.tube import Tube
 from tests.reports.projects import labels, make_project

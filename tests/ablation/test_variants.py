@@ -5,7 +5,8 @@ from dvc.repo import Repo
 
 from stvgbert.errors import StvgbertError
 from stvgbert.files import write_json
-from stvgbert.pipeline import ablation
+from stvgbert.pipeline.ablation import targets
+from stvgbert.stages import ablation
 from tests.reports.projects import labels, make_project
 
 BOTH = {"systems": ["stvgbert", "tube-matcher"]}
@@ -55,7 +56,7 @@ def test_main_settings_that_are_a_variant_stand_for_that_variant(tmp_path, train
 def test_a_fine_tuned_system_is_refused_before_any_training(tmp_path, trained, system):
     project = make_project(tmp_path, labels(), BOTH | {f"{system}.train.init_from": "old"})
     with pytest.raises(StvgbertError, match=f"{system}.train.init_from"):
-        ablation.targets(project)
+        targets(project)
     with pytest.raises(StvgbertError, match=f"{system}.train.init_from"):
         ablation.run(project, system, "full", "1")
     assert not trained
@@ -63,10 +64,10 @@ def test_a_fine_tuned_system_is_refused_before_any_training(tmp_path, trained, s
 
 def test_only_the_chosen_systems_are_ablated(tmp_path):
     project = make_project(tmp_path, labels(), {"systems": ["zero-shot", "tube-matcher"]})
-    assert len(ablation.targets(project)) == 5
-    assert all("tube-matcher@" in address for address in ablation.targets(project))
+    assert len(targets(project)) == 5
+    assert all("tube-matcher@" in address for address in targets(project))
     with pytest.raises(StvgbertError, match="Add one to `systems`"):
-        ablation.targets(make_project(tmp_path, labels(), {"systems": ["zero-shot"]}))
+        targets(make_project(tmp_path, labels(), {"systems": ["zero-shot"]}))
 
 
 @pytest.mark.parametrize("seeds", [[], [1, 1], [-1], 3])
@@ -89,7 +90,7 @@ def test_the_targets_are_dvcs_stages_and_adding_a_seed_changes_none(tmp_path, mo
     before = stages()
     project = make_project(tmp_path, labels(), BOTH | {"ablation.seeds": [0, 3]})
     after = stages()
-    assert sorted(after) == sorted(ablation.targets(project))
+    assert sorted(after) == sorted(targets(project))
     assert all(after[name][:2] == stage[:2] for name, stage in before.items())
     assert not any("seeds" in str(deps) for _, deps, _ in after.values())
     made = {Path(out.fs_path) for _, _, outs in after.values() for out in outs}

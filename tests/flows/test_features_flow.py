@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 
 from stvgbert.files import file_digest
-from stvgbert.pipeline.params import set_params
-from stvgbert.pipeline.project import Project
+from stvgbert.project.params_file import set_params
+from stvgbert.project.project import Project
 from tests.projects import stvgbert, tiny_project
 
 pytestmark = pytest.mark.slow
@@ -19,7 +19,7 @@ def contents(folder):
 def test_two_dask_workers_fill_the_same_stores_as_a_serial_run(tmp_path):
     from distributed import Client, LocalCluster
 
-    from stvgbert.pipeline import features, frames, proposals
+    from stvgbert.stages import features, frames, proposals
 
     def loads():
         from stvgbert.pipeline.fan_out import _started

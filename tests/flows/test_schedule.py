@@ -13,11 +13,11 @@ from stvgbert.datasets.dataset import by_video
 from stvgbert.datasets.demo.generate import generate
 from stvgbert.datasets.demo.settings import DemoSettings
 from stvgbert.datasets.records import write_records
-from stvgbert.pipeline.journal import recent_runs
-from stvgbert.pipeline.params import set_params
-from stvgbert.pipeline.registry import Registry, model_in_service
-from stvgbert.pipeline.stage_states import stage_states
+from stvgbert.pipeline.dvc.stage_states import stage_states
+from stvgbert.project.journal import recent_runs
+from stvgbert.project.params_file import set_params
 from stvgbert.proposals.settings import BACKGROUND, HISTOGRAM
+from stvgbert.registry.index import Registry, model_in_service
 from tests.projects import PROGRAM, stvgbert, tiny_project
 
 pytestmark = pytest.mark.slow
@@ -142,7 +142,8 @@ def test_ctrl_c_leaves_no_process(tmp_path):
 OWN_FLOW = """
 from prefect import flow
 from stvgbert.errors import StvgbertError
-from stvgbert.pipeline.tasks import flow_run, step
+from stvgbert.pipeline.tasks import flow_run
+from stvgbert.pipeline.tasks import step
 
 FAULTS = ["Could not download a model.", "Bad data.", "Never reached."]
 
@@ -159,7 +160,9 @@ def own():
 SERVER_DIES = """
 import psutil
 from prefect import flow
-from stvgbert.pipeline.tasks import flow_run, publish, run_stage
+from stvgbert.pipeline.tasks import flow_run
+from stvgbert.pipeline.tasks import publish
+from stvgbert.pipeline.tasks import run_stage
 
 @flow
 def own():

@@ -7,11 +7,11 @@ import pytest
 from ruamel.yaml import YAML
 
 from stvgbert.errors import StvgbertError
-from stvgbert.pipeline.journal import journalled, recent_runs
-from stvgbert.pipeline.locks import exclusively
-from stvgbert.pipeline.params import set_params
-from stvgbert.pipeline.repro import repro
-from stvgbert.pipeline.stage_states import stage_states
+from stvgbert.pipeline.dvc.repro import repro
+from stvgbert.pipeline.dvc.stage_states import stage_states
+from stvgbert.project.journal import journalled, recent_runs
+from stvgbert.project.locks import exclusively
+from stvgbert.project.params_file import set_params
 from tests.projects import tiny_project
 
 WAIT = "touch started; while [ -e hold ]; do sleep 0.05; done"
@@ -80,7 +80,7 @@ def test_the_journal_tells_how_each_run_ended(tmp_path):
     with pytest.raises(StvgbertError), journalled(tmp_path, "retrain"):
         raise StvgbertError("Bad data.\nDetails.")
     dying = (
-        "import os, pathlib; from stvgbert.pipeline.journal import journalled\n"
+        "import os, pathlib; from stvgbert.project.journal import journalled\n"
         "with journalled(pathlib.Path(), 'features'): os._exit(1)"
     )
     subprocess.run([sys.executable, "-c", dying], cwd=tmp_path)

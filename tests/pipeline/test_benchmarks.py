@@ -4,7 +4,7 @@ import pytest
 
 from stvgbert.datasets.records import read_records
 from stvgbert.files import read_json, write_json
-from stvgbert.pipeline.project import Project
+from stvgbert.project.project import Project
 from tests.factories import make_video
 from tests.projects import tiny_project
 

@@ -11,7 +11,7 @@ from stvgbert.datasets.demo.generate import generate
 from stvgbert.datasets.demo.settings import DemoSettings
 from stvgbert.datasets.records import write_records
 from stvgbert.files import file_digest, read_json
-from stvgbert.pipeline.repro import dvc
+from stvgbert.project.dvc_command import dvc
 from tests.projects import PROGRAM, commit, git, stvgbert, tiny_project
 
 pytestmark = pytest.mark.slow

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from stvgbert.pipeline.params import set_params
+from stvgbert.project.params_file import set_params
 from stvgbert.telemetry import SWITCHES
 from tests.factories import make_video
 from tests.manual import examples

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stvgbert.errors import StvgbertError
-from stvgbert.pipeline.params import Params, parse_value, set_params
+from stvgbert.project.params import Params
+from stvgbert.project.params_file import parse_value, read_params, set_params
 from stvgbert.proposals.settings import ProposalSettings
 from stvgbert.video.settings import FrameSettings
 
@@ -14,15 +15,15 @@ SHIPPED = Path(__file__).parents[2] / "params.yaml"
 
 
 def test_one_edit_leaves_nothing_of_the_demo_in_force():
-    demo = Params.read(SHIPPED, {"data.root": "demo"})
+    demo = read_params(SHIPPED, {"data.root": "demo"})
     assert (demo.frames.size, demo.proposals.detector) == ((128, 192), "background")
-    real = Params.read(SHIPPED, {"data.root": "data"})
+    real = read_params(SHIPPED, {"data.root": "data"})
     assert (real.frames, real.proposals) == (FrameSettings(), ProposalSettings())
 
 
 def test_a_stated_value_beats_the_demo_and_the_preset():
     stated = {"frames.size": [64, 64], "stvgbert.preset": "paper", "stvgbert.train.epochs": 2}
-    params = Params.read(SHIPPED, stated)
+    params = read_params(SHIPPED, stated)
     assert (params.frames.size, params.stvgbert.train.epochs) == ((64, 64), 2)
     assert (params.stvgbert.model.width, params.stvgbert.train.learning_rate) == (1024, 1e-5)
     assert params.stvgbert.encoder.end_to_end
@@ -55,12 +56,12 @@ def test_a_bad_value_is_named_and_changes_nothing(tmp_path, name, value, message
 def test_a_file_saved_on_windows_reads_the_same(tmp_path):
     path = tmp_path / "params.yaml"
     path.write_text(SHIPPED.read_text(), encoding="utf-8-sig", newline="\r\n")
-    assert Params.read(path) == Params.read(SHIPPED)
+    assert read_params(path) == read_params(SHIPPED)
 
 
 @given(st.sampled_from(["data", "data.root", "stvgbert", "stvgbert.train", "frames"]), st.text())
 def test_any_typed_value_is_taken_or_refused_clearly(name, text):
     try:
-        assert isinstance(Params.read(SHIPPED, {name: parse_value(text)}), Params)
+        assert isinstance(read_params(SHIPPED, {name: parse_value(text)}), Params)
     except StvgbertError as error:
         assert "params.yaml" in str(error)

@@ -11,9 +11,9 @@ import pytest
 
 from stvgbert.datasets.records import read_records, write_records
 from stvgbert.files import read_json
-from stvgbert.pipeline import features, frames
-from stvgbert.pipeline.params import set_params
-from stvgbert.pipeline.project import Project
+from stvgbert.project.params_file import set_params
+from stvgbert.project.project import Project
+from stvgbert.stages import features, frames
 from stvgbert.systems.one_stage.grounder import StvgbertGrounder
 from stvgbert.training.checkpoint import Checkpoint
 from tests.factories import make_dataset, make_record, make_video

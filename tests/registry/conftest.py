@@ -4,9 +4,10 @@ from dataclasses import dataclass
 import pytest
 
 from stvgbert.files import read_json, remove, write_json
-from stvgbert.pipeline import retrain, versions
-from stvgbert.pipeline.project import Project
-from stvgbert.pipeline.provenance import Provenance
+from stvgbert.pipeline import promote, retrain
+from stvgbert.project.project import Project
+from stvgbert.registry import versions
+from stvgbert.registry.provenance import Provenance
 from stvgbert.systems.grounder import Grounder
 from stvgbert.tube import Tube
 from tests.projects import tiny_project
@@ -38,7 +39,7 @@ def project(pristine, tmp_path, monkeypatch):
     root = shutil.copytree(pristine, tmp_path / "my project")
     monkeypatch.chdir(root)
     monkeypatch.setattr(retrain, "load_grounder", load_steady)
-    monkeypatch.setattr(versions, "load_grounder", load_steady)
+    monkeypatch.setattr(promote, "load_grounder", load_steady)
     return Project.open()
 
 
@@ -46,7 +47,7 @@ def project(pristine, tmp_path, monkeypatch):
 def without_dvc(monkeypatch):
     """For tests of decisions, to which `dvc add` would only add a second for each version."""
     monkeypatch.setattr(versions, "dvc", lambda *arguments, log: None)
-    monkeypatch.setattr(versions, "stage_states", lambda root, ablations: [])
+    monkeypatch.setattr(promote, "stage_states", lambda root, ablations: [])
 
 
 @pytest.fixture

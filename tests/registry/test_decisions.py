@@ -2,9 +2,11 @@ import pytest
 
 from stvgbert.datasets.dataset import Dataset, VideoFacts
 from stvgbert.errors import StvgbertError
-from stvgbert.pipeline import retrain, versions
-from stvgbert.pipeline.project import Project
-from stvgbert.pipeline.registry import Registry
+from stvgbert.pipeline import retrain
+from stvgbert.pipeline.promote import promote
+from stvgbert.project.project import Project
+from stvgbert.registry import versions
+from stvgbert.registry.index import Registry
 from tests.factories import make_dataset, make_record
 
 pytestmark = pytest.mark.usefixtures("without_dvc")
@@ -73,7 +75,7 @@ def test_the_margin(metric, new, old, margin, wins):
 
 def test_no_recording_that_either_model_learned_from_is_scored(project, train):
     train(6, trained_on=["b1"])
-    versions.promote(project, "stvgbert")
+    promote(project, "stvgbert")
     train(8, trained_on=["a"])
     assert [metrics["n"] for metrics in decide(project).scores.values()] == [1, 1]
     train(9, trained_on=["b2", "c"])
@@ -101,7 +103,7 @@ def test_only_the_models_that_were_compared_are_swapped(project, train):
     train(2)
     with pytest.raises(StvgbertError, match="changed while"):
         retrain.decide(project, contest)
-    versions.promote(project, "stvgbert")
+    promote(project, "stvgbert")
     train(7)
     with pytest.raises(StvgbertError, match="in service changed"):
         retrain.decide(project, contest)

@@ -8,9 +8,10 @@ import pytest
 from stvgbert.errors import StvgbertError
 from stvgbert.files import read_json, write_json
 from stvgbert.nn.saving import write_config
-from stvgbert.pipeline import versions
-from stvgbert.pipeline.registry import Registry, model_in_service
-from stvgbert.pipeline.repro import dvc
+from stvgbert.pipeline.promote import promote
+from stvgbert.project.dvc_command import dvc
+from stvgbert.registry import versions
+from stvgbert.registry.index import Registry, model_in_service
 from tests.projects import commit, git
 
 
@@ -45,9 +46,9 @@ def test_promote_and_roll_back(project, train, cli, without_dvc):
 
 def test_one_model_is_one_version(project, train, without_dvc):
     train(3)
-    first = versions.promote(project, "stvgbert")
+    first = promote(project, "stvgbert")
     (first.folder(project.root) / ".DS_Store").touch()
-    assert versions.promote(project, "stvgbert") == first
+    assert promote(project, "stvgbert") == first
 
 
 @pytest.mark.parametrize(("name", "remedy"), [("v7", "Choose from"), ("stvgbert", "run train")])
@@ -59,9 +60,9 @@ def test_a_model_that_does_not_exist_is_refused(project, cli, name, remedy):
 @pytest.mark.parametrize("command", [("promote", "v1"), ("rollback",)])
 def test_an_altered_version_never_goes_into_service(project, train, cli, without_dvc, command):
     train(3)
-    first = versions.promote(project, "stvgbert")
+    first = promote(project, "stvgbert")
     train(4)
-    versions.promote(project, "stvgbert")
+    promote(project, "stvgbert")
     write_json(first.folder(project.root) / "weights.json", 8)
     outcome = cli("models", *command)
     assert outcome.code == 1 and "v1 have changed" in outcome.err
@@ -90,7 +91,7 @@ def test_an_unreadable_index_is_named_and_kept(project, train, cli, index, messa
 
 def test_a_clone_pulls_the_model_in_service(project, train, tmp_path):
     train(3)
-    pointer = f"registry/{versions.promote(project, 'stvgbert').folder(project.root).name}.dvc"
+    pointer = f"registry/{promote(project, 'stvgbert').folder(project.root).name}.dvc"
     dvc(project.root, ["remote", "add", "--default", "ours", str(tmp_path / "remote")])
     commit(project.root)
     assert git(project.root, "ls-files", "registry").split() == ["registry/index.json", pointer]
@@ -106,8 +107,8 @@ def test_a_clone_pulls_the_model_in_service(project, train, tmp_path):
 KILLED_AT = """
 import os, signal, sys
 from pkgutil import resolve_name
-from stvgbert.pipeline import versions
-from stvgbert.pipeline.project import Project
+from stvgbert.pipeline import promote
+from stvgbert.project.project import Project
 
 module, name = resolve_name(sys.argv[1]), sys.argv[2]
 real = getattr(module, name)
@@ -117,23 +118,23 @@ def then_die(*arguments, **options):
     os.kill(os.getpid(), signal.SIGKILL)
 
 setattr(module, name, then_die)
-versions.load_grounder = print
-versions.promote(Project.open(), "zero-shot")
+promote.load_grounder = print
+promote.promote(Project.open(), "zero-shot")
 """
 
 
 @pytest.mark.slow
 def test_a_killed_promotion_changes_nothing_and_can_be_repeated(project, train):
     train(3)
-    versions.promote(project, "stvgbert")
+    promote(project, "stvgbert")
     write_config(project.model("zero-shot"), "zero-shot", project.params.zero_shot)
-    after_copying, after_dvc = ("shutil", "copytree"), ("stvgbert.pipeline.versions", "dvc")
+    after_copying, after_dvc = ("shutil", "copytree"), ("stvgbert.registry.versions", "dvc")
     before_the_index_is_replaced = ("pathlib:Path", "write_text")
     for moment in (after_copying, after_dvc, before_the_index_is_replaced):
         assert subprocess.run([sys.executable, "-c", KILLED_AT, *moment]).returncode == -9
         assert served_weights(project.root) == 3
 
-    folder = versions.promote(project, "zero-shot").folder(project.root)
+    folder = promote(project, "zero-shot").folder(project.root)
     assert Registry.read(project.root).served == ["v1", "v2"]
     assert len(list(folder.parent.iterdir())) == 5  # The index, two folders and their pointers.
     shutil.rmtree(folder)

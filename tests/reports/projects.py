@@ -7,11 +7,10 @@ from unittest.mock import patch
 
 from stvgbert.datasets.dataset import Dataset, VideoFacts
 from stvgbert.files import file_digest, write_json
-from stvgbert.pipeline import ablation_scores, evaluate
-from stvgbert.pipeline.params import set_params
-from stvgbert.pipeline.project import Project
-from stvgbert.pipeline.repro import GRAPH_FILES
+from stvgbert.project.params_file import set_params
+from stvgbert.project.project import GRAPH_FILES, Project
 from stvgbert.reports.ablations import ROWS
+from stvgbert.stages import ablation_scores, evaluate
 from tests.factories import make_dataset, make_record
 
 CHECKOUT = Path(__file__).resolve().parents[2]

@@ -11,11 +11,11 @@ import stvgbert
 from stvgbert.datasets.dataset import Dataset, VideoFacts
 from stvgbert.errors import StvgbertError
 from stvgbert.files import file_digest, read_json
-from stvgbert.pipeline import proposals, train_matcher
-from stvgbert.pipeline.fitting import fit
-from stvgbert.pipeline.params import Params
-from stvgbert.pipeline.project import Project
+from stvgbert.project.params import Params
+from stvgbert.project.project import Project
 from stvgbert.proposals.proposer import Proposer
+from stvgbert.stages import proposals, train_matcher
+from stvgbert.stages.train import fit
 from stvgbert.systems.tube_matcher.bundle import bundle_models, with_bundled_models
 from stvgbert.tube import box_iou
 from stvgbert.video.encode import write_video

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import psutil
 
 from stvgbert.errors import StvgbertError
-from stvgbert.pipeline.repro import GRAPH_FILES
+from stvgbert.project.project import GRAPH_FILES
 
 MAIN, STAGES, ABLATIONS = GRAPH_FILES
 State = Literal["up to date", "running", "not run", "changed", "waiting"]

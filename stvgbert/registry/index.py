@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from stvgbert.errors import StvgbertError
 from stvgbert.files import read_json, write_json
-from stvgbert.pipeline.locks import exclusively
+from stvgbert.project.locks import exclusively
 from stvgbert.settings import Settings, explain
 
 FORMAT_VERSION = 1

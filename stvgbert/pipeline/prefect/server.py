@@ -14,7 +14,7 @@ import httpx
 from prefect.settings import get_current_settings
 
 from stvgbert.errors import StvgbertError
-from stvgbert.pipeline.locks import exclusively
+from stvgbert.project.locks import exclusively
 
 HOME = ".stvgbert/prefect"
 HOST, USUAL_PORT = "127.0.0.1", 4200

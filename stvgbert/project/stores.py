@@ -7,7 +7,7 @@ from pathlib import Path
 from stvgbert.console import progress, say
 from stvgbert.datasets.dataset import load_videos
 from stvgbert.parallel import on_all_cores
-from stvgbert.pipeline.project import Project
+from stvgbert.project.project import Project
 from stvgbert.store import VideoStore
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from stvgbert import __version__
 from stvgbert.errors import StvgbertError
-from stvgbert.pipeline.repro import GRAPH_FILES, VERSION_FILE, dvc
+from stvgbert.project.dvc_command import dvc
+from stvgbert.project.project import GRAPH_FILES, VERSION_FILE
 
 PACKAGE = Path(__file__).resolve().parents[1]
 # In a wheel the project files lie inside the package; in a checkout, beside it.

@@ -9,11 +9,11 @@ from stvgbert.datasets.dataset import Dataset
 from stvgbert.datasets.records import Record, write_records
 from stvgbert.evaluation.metrics import SentenceScore, score_sentences
 from stvgbert.files import fingerprint, read_json, write_json
-from stvgbert.pipeline.ablation import VARIANTS, check_call, model_name
-from stvgbert.pipeline.evaluate import labelled_test, score_test
-from stvgbert.pipeline.project import Project
-from stvgbert.pipeline.provenance import data_hash
+from stvgbert.project.project import Project
+from stvgbert.registry.provenance import data_hash
 from stvgbert.reports.ablations import TRUE_SPAN, RowScores
+from stvgbert.stages.ablation import VARIANTS, check_call, model_name
+from stvgbert.stages.evaluate import labelled_test, score_test
 from stvgbert.systems.loading import load_grounder
 from stvgbert.systems.predict import predict
 

@@ -3,39 +3,16 @@
 import shutil
 import subprocess
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from stvgbert.console import say
 from stvgbert.errors import StvgbertError
-from stvgbert.files import atomic, file_digest, fingerprint, read_json, remove
+from stvgbert.files import atomic, file_digest, fingerprint, remove
 from stvgbert.nn.saving import read_config
-from stvgbert.pipeline.journal import now
-from stvgbert.pipeline.params import System
-from stvgbert.pipeline.project import Project
-from stvgbert.pipeline.provenance import Provenance
-from stvgbert.pipeline.registry import REGISTRY, Registry, Version
-from stvgbert.pipeline.repro import DvcError, dvc
-from stvgbert.pipeline.stage_states import stage_states
-from stvgbert.systems.loading import load_grounder
-
-
-def promote(project: Project, name: str) -> Version:
-    """Put in service a version, or the model that DVC last trained for a system."""
-    with Registry.changing(project.root) as registry:
-        if name in get_args(System):
-            model = project.model(name)
-            if not model.is_dir():
-                raise StvgbertError(f"{model} is missing. Run `stvgbert run train-{name}`.")
-            digest = folder_digest(model)
-            load_grounder(model)  # A model that cannot load must not displace one that can.
-            version = register(project.root, registry, model, digest, _test_metrics(project, name))
-        elif found := registry.find(name):
-            version = found
-        else:
-            known = [*(version.name for version in registry.versions), *get_args(System)]
-            raise StvgbertError(f"There is no model {name!r}. Choose from {', '.join(known)}.")
-        serve(project.root, registry, version)
-    return version
+from stvgbert.project.dvc_command import DvcError, dvc
+from stvgbert.project.journal import now
+from stvgbert.registry.index import REGISTRY, Registry, Version
+from stvgbert.registry.provenance import Provenance
 
 
 def rollback(root: Path) -> Version | None:
@@ -117,18 +94,6 @@ def _track(root: Path, folder: Path) -> None:
     except DvcError as error:
         say(error.output)
         raise
-
-
-def _test_metrics(project: Project, system: str) -> dict[str, dict[str, Any]]:
-    """Those in metrics/, unless they are an earlier model's."""
-    model = project.model(system).relative_to(project.root).as_posix()
-    stages = stage_states(project.root, ablations=False)
-    scoring = next((s for s in stages if s.name == f"evaluate@{system}"), None)
-    scored = scoring and scoring.state not in ("not run", "running") and model not in scoring.causes
-    if scored and project.metrics(system).exists():
-        return {"test": read_json(project.metrics(system))}
-    say(f"This {system} model has not been scored, so its version records no metrics.")
-    return {}
 
 
 def _git_commit(root: Path) -> str | None:

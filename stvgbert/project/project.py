@@ -5,12 +5,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from stvgbert.errors import StvgbertError
-from stvgbert.pipeline.params import Overrides, Params
+from stvgbert.project.params import Params
+from stvgbert.project.params_file import Overrides, read_params
 
 if TYPE_CHECKING:
     from stvgbert.datasets.dataset import Dataset
 
 PARAMS = "params.yaml"
+GRAPH_FILES = ("dvc.yaml", "stages/dvc.yaml", "ablations/dvc.yaml")
+VERSION_FILE = "stvgbert.version"
+"""In a project made by `init`, what the stages depend on in place of the source."""
 
 
 def find_root(start: Path | None = None) -> Path | None:
@@ -37,7 +41,7 @@ class Project:
     @classmethod
     def open(cls, start: Path | None = None, overrides: Overrides | None = None) -> Self:
         root = require_root(start)
-        return cls(root, Params.read(root / PARAMS, overrides))
+        return cls(root, read_params(root / PARAMS, overrides))
 
     @property
     def data(self) -> Path:

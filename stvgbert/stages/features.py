@@ -6,9 +6,9 @@ from stvgbert.console import say
 from stvgbert.files import file_digest
 from stvgbert.nn.hub import WEIGHTS, model_folder
 from stvgbert.parallel import core_count
-from stvgbert.pipeline import frames
-from stvgbert.pipeline.project import Project
-from stvgbert.pipeline.stores import StoreJob
+from stvgbert.project.project import Project
+from stvgbert.project.stores import StoreJob
+from stvgbert.stages import frames
 from stvgbert.store import VideoStore
 
 FORMAT_VERSION = 1

@@ -6,8 +6,8 @@ from typing import get_args
 from stvgbert.console import say
 from stvgbert.datasets.records import Split
 from stvgbert.files import atomic, write_json
-from stvgbert.pipeline.project import Project
-from stvgbert.pipeline.stores import StoreJob, raw_videos
+from stvgbert.project.project import Project
+from stvgbert.project.stores import StoreJob, raw_videos
 from stvgbert.proposals.recall import measure
 from stvgbert.proposals.settings import BACKGROUND
 from stvgbert.proposals.store import Proposals, proposal_store

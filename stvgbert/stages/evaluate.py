@@ -13,7 +13,7 @@ from stvgbert.errors import StvgbertError
 from stvgbert.evaluation.baselines import whole_frame
 from stvgbert.evaluation.metrics import score, score_sentences
 from stvgbert.files import atomic, read_json, write_json
-from stvgbert.pipeline.project import Project
+from stvgbert.project.project import Project
 from stvgbert.systems.loading import load_grounder
 from stvgbert.systems.predict import predict
 from stvgbert.systems.resumable import resumable

@@ -20,9 +20,9 @@ import psutil
 from stvgbert.console import say
 from stvgbert.errors import StvgbertError
 from stvgbert.files import fingerprint
-from stvgbert.pipeline.flow_runs import entrypoint, prefect_session
-from stvgbert.pipeline.locks import exclusively
-from stvgbert.pipeline.project import PARAMS, Project
+from stvgbert.pipeline.prefect.flow_runs import entrypoint, prefect_session
+from stvgbert.project.locks import exclusively
+from stvgbert.project.project import PARAMS, Project
 
 if TYPE_CHECKING:
     from prefect.deployments.runner import RunnerDeployment

@@ -3,9 +3,9 @@
 from functools import partial
 
 from stvgbert.datasets.dataset import Dataset
-from stvgbert.pipeline import proposals
-from stvgbert.pipeline.fitting import Recipe
-from stvgbert.pipeline.project import Project
+from stvgbert.project.project import Project
+from stvgbert.stages import proposals
+from stvgbert.stages.train import Recipe
 from stvgbert.systems.tube_matcher.pairs import StoredProposals
 from stvgbert.systems.tube_matcher.task import MatcherTask
 

@@ -4,9 +4,9 @@ from functools import partial
 from pathlib import Path
 
 from stvgbert.datasets.dataset import Dataset
-from stvgbert.pipeline import features, frames
-from stvgbert.pipeline.fitting import Recipe
-from stvgbert.pipeline.project import Project
+from stvgbert.project.project import Project
+from stvgbert.stages import features, frames
+from stvgbert.stages.train import Recipe
 from stvgbert.systems.one_stage.clips import StoredVideos
 from stvgbert.systems.one_stage.task import StvgbertTask
 

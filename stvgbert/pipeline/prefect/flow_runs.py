@@ -47,7 +47,7 @@ def prefect_session(root: Path, scheduling: bool) -> Iterator[None]:
             temporary_settings,
         )
 
-        from stvgbert.pipeline.prefect_server import HOME, local_server
+        from stvgbert.pipeline.prefect.server import HOME, local_server
 
         storage = root / HOME / "storage"
         stack.enter_context(temporary_settings(set_defaults={PREFECT_LOCAL_STORAGE_PATH: storage}))

@@ -6,9 +6,9 @@ from functools import partial
 from importlib import import_module
 from typing import get_args
 
-from stvgbert.pipeline.orphans import end_with_dvc
-from stvgbert.pipeline.params import System
-from stvgbert.pipeline.project import Project
+from stvgbert.pipeline.dvc.orphans import end_with_dvc
+from stvgbert.project.params import System
+from stvgbert.project.project import Project
 
 # Each is a module here with a `run`, imported on demand so that it loads only what it uses.
 STAGES = (
@@ -30,7 +30,7 @@ def stage_call(stage: str, arguments: list[str]) -> Callable[[], None]:
     if stage not in STAGES:
         raise LookupError(f"there is no stage {stage!r}; choose from {', '.join(STAGES)}")
     end_with_dvc()
-    function = import_module(f"stvgbert.pipeline.{stage}").run
+    function = import_module(f"stvgbert.stages.{stage}").run
     try:
         given = inspect.signature(function).bind(None, *arguments).arguments
     except TypeError as error:

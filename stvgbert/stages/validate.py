@@ -3,7 +3,7 @@
 from stvgbert.console import say
 from stvgbert.errors import StvgbertError
 from stvgbert.files import write_json
-from stvgbert.pipeline.project import Project
+from stvgbert.project.project import Project
 
 CHECKS = "checks.json"
 

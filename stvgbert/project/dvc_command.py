@@ -1,4 +1,4 @@
-"""Asking DVC to bring stages up to date."""
+"""Running a DVC command in a project."""
 
 import os
 import subprocess
@@ -6,16 +6,9 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ruamel.yaml import YAML
-
-from stvgbert import __version__
 from stvgbert.console import say
 from stvgbert.errors import StvgbertError
-from stvgbert.pipeline.project import Project
 
-GRAPH_FILES = ("dvc.yaml", "stages/dvc.yaml", "ablations/dvc.yaml")
-VERSION_FILE = "stvgbert.version"
-"""In a project made by `init`, what the stages depend on in place of the source."""
 BUSY = ("is busy, it is being blocked", "Unable to acquire lock")
 
 
@@ -25,25 +18,6 @@ class DvcError(StvgbertError):
     def __init__(self, message: str, output: str = "") -> None:
         super().__init__(message)
         self.output = output
-
-
-def targets(project: Project, stage: str) -> list[str]:
-    """DVC's addresses for a stage's bare name. `train` means every system's."""
-    if stage == "train":
-        return [f"stages/dvc.yaml:train-{system}" for system in project.params.systems]
-    names: dict[str, str] = {}
-    for file in GRAPH_FILES:
-        if (project.root / file).exists():
-            names |= dict.fromkeys(YAML(typ="safe").load(project.root / file)["stages"], file)
-    if file_of_stage := names.get(stage.partition("@")[0]):
-        return [f"{file_of_stage}:{stage}"]
-    raise LookupError(f"there is no stage {stage!r}; choose from train, {', '.join(names)}")
-
-
-def repro(root: Path, addresses: Sequence[str] = (), log: Callable[[str], None] = say) -> None:
-    """Run these stages with what they need; with none given, a bare `dvc repro`."""
-    note_version(root)
-    dvc(root, ["repro", *addresses], log)
 
 
 def dvc(root: Path, arguments: Sequence[str], log: Callable[[str], None] = say) -> None:
@@ -75,10 +49,3 @@ def dvc(root: Path, arguments: Sequence[str], log: Callable[[str], None] = say) 
         busy = any(sign in output for sign in BUSY)
         cause = "another run is using this project. Let it finish" if busy else "the cause is above"
         raise DvcError(f"`dvc {arguments[0]}` failed: {cause}.", output)
-
-
-def note_version(root: Path) -> None:
-    """After an upgrade, make the stages of a project from `init` out of date."""
-    path = root / VERSION_FILE
-    if path.exists() and path.read_text().strip() != __version__:
-        path.write_text(f"{__version__}\n")

@@ -1,7 +1,7 @@
 """The `frames` stage."""
 
-from stvgbert.pipeline.project import Project
-from stvgbert.pipeline.stores import StoreJob, raw_videos
+from stvgbert.project.project import Project
+from stvgbert.project.stores import StoreJob, raw_videos
 from stvgbert.video.packed import frame_store, pack_frames
 
 

@@ -2,8 +2,8 @@
 
 from stvgbert.console import say
 from stvgbert.datasets.demo.generate import generate
-from stvgbert.pipeline.params import DEMO_ROOT
-from stvgbert.pipeline.project import Project
+from stvgbert.project.params import DEMO_ROOT
+from stvgbert.project.project import Project
 
 
 def run(project: Project) -> None:

@@ -5,9 +5,9 @@ from pathlib import Path
 from stvgbert.console import say
 from stvgbert.datasets.records import ANNOTATIONS, Record, Split, read_records
 from stvgbert.errors import StvgbertError
-from stvgbert.pipeline.project import Project, find_root
-from stvgbert.pipeline.provenance import Provenance
-from stvgbert.pipeline.registry import model_in_service
+from stvgbert.project.project import Project, find_root
+from stvgbert.registry.index import model_in_service
+from stvgbert.registry.provenance import Provenance
 from stvgbert.systems.loading import ZERO_SHOT
 
 

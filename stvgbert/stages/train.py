@@ -1,7 +1,8 @@
-"""What the `train` stage does for every trained system."""
+"""The `train` stage."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,8 +11,9 @@ from stvgbert.datasets.records import Record, Split
 from stvgbert.errors import StvgbertError
 from stvgbert.files import file_digest, fingerprint
 from stvgbert.nn.hub import WEIGHTS, model_folder
-from stvgbert.pipeline.project import Project
-from stvgbert.pipeline.provenance import Provenance
+from stvgbert.nn.saving import write_config
+from stvgbert.project.project import Project
+from stvgbert.registry.provenance import Provenance
 from stvgbert.training.settings import TrainSettings
 
 if TYPE_CHECKING:
@@ -29,6 +31,25 @@ class Recipe:
     """From the training records."""
     starting_files: tuple[Path, ...] = ()
     """Weights that training starts from, other than `train.init_from`."""
+
+
+def run(project: Project, system: str, name: str | None = None) -> None:
+    """Train `system` into `project.model(name)`; the name is the system's unless given."""
+    name = name or system
+    if system == "zero-shot":  # It has nothing to learn: its model is its settings.
+        write_config(project.model(name), system, project.params.zero_shot)
+        return
+    from stvgbert.training.launch import launch
+
+    launch(partial(fit, project, name, recipe_of(system)), project.params.compute.processes)
+
+
+def recipe_of(system: str) -> Callable[[Project, Dataset], Recipe]:
+    if system == "stvgbert":
+        from stvgbert.stages.train_stvgbert import recipe
+    else:
+        from stvgbert.stages.train_matcher import recipe
+    return recipe
 
 
 def fit(project: Project, name: str, recipe_for: Callable[[Project, Dataset], Recipe]) -> None:

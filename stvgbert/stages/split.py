@@ -4,7 +4,7 @@ from stvgbert.console import say
 from stvgbert.datasets.dataset import Dataset
 from stvgbert.datasets.splits import assign_splits
 from stvgbert.files import read_json, write_json
-from stvgbert.pipeline.project import Project
+from stvgbert.project.project import Project
 
 SPLITS = "splits.json"
 

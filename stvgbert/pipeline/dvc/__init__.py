@@ -1,0 +1,1 @@
+"""Driving DVC: running its stages and reading their state."""

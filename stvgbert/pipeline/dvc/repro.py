@@ -1,0 +1,37 @@
+"""Asking DVC to bring stages up to date."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from stvgbert import __version__
+from stvgbert.console import say
+from stvgbert.project.dvc_command import dvc
+from stvgbert.project.project import GRAPH_FILES, VERSION_FILE, Project
+
+
+def targets(project: Project, stage: str) -> list[str]:
+    """DVC's addresses for a stage's bare name. `train` means every system's."""
+    if stage == "train":
+        return [f"stages/dvc.yaml:train-{system}" for system in project.params.systems]
+    names: dict[str, str] = {}
+    for file in GRAPH_FILES:
+        if (project.root / file).exists():
+            names |= dict.fromkeys(YAML(typ="safe").load(project.root / file)["stages"], file)
+    if file_of_stage := names.get(stage.partition("@")[0]):
+        return [f"{file_of_stage}:{stage}"]
+    raise LookupError(f"there is no stage {stage!r}; choose from train, {', '.join(names)}")
+
+
+def repro(root: Path, addresses: Sequence[str] = (), log: Callable[[str], None] = say) -> None:
+    """Run these stages with what they need; with none given, a bare `dvc repro`."""
+    note_version(root)
+    dvc(root, ["repro", *addresses], log)
+
+
+def note_version(root: Path) -> None:
+    """After an upgrade, make the stages of a project from `init` out of date."""
+    path = root / VERSION_FILE
+    if path.exists() and path.read_text().strip() != __version__:
+        path.write_text(f"{__version__}\n")

@@ -1,0 +1,1 @@
+"""Driving Prefect: running flows, the schedule and a local server."""

@@ -1,0 +1,1 @@
+"""A project folder: its parameters, its paths, its locks, and making a new one."""

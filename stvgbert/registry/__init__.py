@@ -1,0 +1,1 @@
+"""Model versions, their provenance, the promotion rule and the model in service."""
