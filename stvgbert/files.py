@@ -1,5 +1,6 @@
 """Writing files whole or not at all, and naming things by their content."""
 
+import errno
 import hashlib
 import json
 import os
@@ -12,6 +13,7 @@ from typing import Any
 from stvgbert.errors import StvgbertError
 
 DIGEST_LENGTH = 24
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
@@ -19,16 +21,19 @@ def atomic(target: Path) -> Iterator[Path]:
     """Yield a scratch path for a file or a new folder, which becomes `target` on success."""
     target.parent.mkdir(parents=True, exist_ok=True)
     # The suffix stays, since libraries choose a format by it.
-    scratch = target.with_name(f".partial-{os.getpid()}-{fingerprint(target.name)}{target.suffix}")
+    name = f".partial-{os.getpid()}-{fingerprint(target.name)}{target.suffix[:20]}"
+    scratch = target.with_name(name)
     try:
         yield scratch
         scratch.replace(target)
-    except PermissionError as error:
-        if str(error.filename) == str(scratch):
-            error.filename = str(target.parent)  # What the user must put right.
+    except OSError as error:
+        # The user knows no scratch file, and the error for a full disk names no file at all.
+        if name in str(error.filename) or (error.errno in NO_ROOM and not error.filename):
+            raise OSError(error.errno, error.strerror, str(target)) from error
         raise
     finally:
-        remove(scratch)
+        if os.path.lexists(scratch):
+            remove(scratch)
 
 
 def remove(path: Path) -> None:
@@ -54,13 +59,6 @@ def refuse_overwriting(output: Path, inputs: Iterable[Path]) -> None:
     """Stop a command whose output is one of its own inputs, under any name."""
     if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
         raise StvgbertError(f"{output} is an input of this command. Choose another output path.")
-
-
-def require_writable(output: Path) -> None:
-    """Fail now, and not after the long work whose result is to go there."""
-    output.parent.mkdir(parents=True, exist_ok=True)
-    if not os.access(output.parent, os.W_OK):
-        raise StvgbertError(f"{output.parent} cannot be written to. Choose another output path.")
 
 
 def file_digest(path: Path) -> str:

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from stvgbert.cli.options import Force
+
 app = typer.Typer()
 
 Written = Literal["tubes", "vidstg", "hcstvg", "cvat", "label-studio", "mot"]
@@ -23,8 +25,9 @@ def convert(
         Path | None,
         typer.Option(help="A folder to search for the videos, or the one video itself."),
     ] = None,
+    force: Force = False,
 ) -> None:
     """Convert between tube records, benchmarks and labelling tools."""
     from stvgbert.datasets.formats import conversion
 
-    conversion.convert(source, source_format, out, out_format, videos)
+    conversion.convert(source, source_format, out, out_format, videos, force)

@@ -1,9 +1,12 @@
 """`ground` and `predict`."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
+
+from stvgbert.cli.options import Force
 
 if TYPE_CHECKING:
     from stvgbert.systems.grounder import Grounder
@@ -28,17 +31,18 @@ def ground(
         Path | None, typer.Option(help="Also draw the answers into this MP4.", dir_okay=False)
     ] = None,
     top: Annotated[int, typer.Option(min=1, help="List the runners-up too, to this rank.")] = 1,
+    force: Force = False,
 ) -> None:
     """Find what each sentence describes in a video. Prints one record per sentence."""
     from stvgbert.console import say
     from stvgbert.datasets.records import Record
-    from stvgbert.files import refuse_overwriting
+    from stvgbert.outputs import Output
     from stvgbert.systems.predict import prediction
     from stvgbert.video.probe import probe
 
+    _refuse_file_names(sentences)
     probed = probe(video)  # Before the model, which may be a long download.
-    if render:
-        refuse_overwriting(render, [video])
+    output = Output(render, "render", [video, *_files_of(model)], force) if render else None
     ranked = _load(model).rank(video, sentences, top)
     for number, (sentence, tubes) in enumerate(zip(sentences, ranked, strict=True), 1):
         if not len(tubes[0]):
@@ -47,11 +51,13 @@ def ground(
             name = f"{video.stem}-{number}" + (f"-rank{rank}" if rank > 1 else "")
             query = Record(id=name, video=str(video), sentence=sentence)
             typer.echo(prediction(query, tube, probed).to_json())
-    if render:
+    if output:
         from stvgbert.video import render as drawing
 
         answers = zip(sentences, ranked, strict=True)
-        drawing.render(probed, render, [drawing.Overlay(text, tubes[0]) for text, tubes in answers])
+        overlays = [drawing.Overlay(text, tubes[0]) for text, tubes in answers]
+        with output.writing() as scratch:
+            drawing.render(probed, scratch, overlays)
         say(f"Wrote {render}.")
 
 
@@ -63,26 +69,44 @@ def predict(
     split: Annotated[
         Literal["train", "val", "test"] | None, typer.Option(help="Answer this split alone.")
     ] = None,
+    force: Force = False,
 ) -> None:
     """Answer every record of a dataset folder."""
     from stvgbert.console import say
     from stvgbert.datasets.records import ANNOTATIONS, write_records
     from stvgbert.errors import StvgbertError
-    from stvgbert.files import refuse_overwriting, require_writable
+    from stvgbert.outputs import Output
     from stvgbert.registry.serving import records_to_answer
     from stvgbert.systems.predict import predict_what_we_can
 
     records = records_to_answer(dataset, split)
-    refuse_overwriting(out, {dataset / ANNOTATIONS, *(dataset / r.video for r in records)})
-    require_writable(out)
+    inputs = {dataset / ANNOTATIONS, *(dataset / r.video for r in records), *_files_of(model)}
+    output = Output(out, "predictions", inputs, force)
     answers, faults = predict_what_we_can(_load(model), dataset, records)
     if answers:
-        write_records(out, answers)
+        with output.writing() as scratch:
+            write_records(scratch, answers)
         empty = sum(answer.span == (0, 0) for answer in answers)
         say(f"Wrote {len(answers)} predictions to {out}; nothing matched for {empty} of them.")
     if faults:
         unanswered = len(records) - len(answers)
         raise StvgbertError("\n".join([f"{unanswered} records were not answered.", *faults]))
+
+
+def _refuse_file_names(sentences: list[str]) -> None:
+    """The shell turns `ground clips/*.mp4 "..."` into one video and many false sentences."""
+    for sentence in sentences:
+        # A bare word such as `dog` stays a sentence, even beside a file of that name.
+        if ("." in sentence or os.sep in sentence) and os.path.isfile(sentence):  # noqa: PTH113
+            raise typer.BadParameter(
+                f"{sentence} is a file, not a sentence. `ground` takes one video: run it once "
+                "for each, or use `predict` on a dataset.",
+                param_hint="SENTENCE",
+            )
+
+
+def _files_of(model: str | None) -> list[Path]:
+    return list(Path(model).glob("*")) if model else []
 
 
 def _load(model: str | None) -> "Grounder":

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from stvgbert.cli.options import Force
+
 app = typer.Typer()
 
 
@@ -18,9 +20,10 @@ def render(
     ids: Annotated[
         list[str] | None, typer.Option("--id", help="Draw only this record. May be repeated.")
     ] = None,
+    force: Force = False,
 ) -> None:
     """Draw labels, and predictions, on their videos. Prints the path of each record's file."""
     from stvgbert.datasets.rendering import render_dataset
 
-    for path in render_dataset(dataset, out, predictions, ids or []):
+    for path in render_dataset(dataset, out, predictions, ids or [], force):
         print(path, flush=True)

@@ -11,6 +11,7 @@ from stvgbert.datasets.records import ANNOTATIONS, BadLine, Record, iter_records
 from stvgbert.datasets.validation import read_entries
 from stvgbert.errors import StvgbertError
 from stvgbert.files import fingerprint
+from stvgbert.outputs import Output
 from stvgbert.video.probe import probe
 from stvgbert.video.render import Overlay, render
 
@@ -19,7 +20,7 @@ MAX_STEM = 50
 
 
 def render_dataset(
-    root: Path, out: Path, predictions: Path | None, ids: Sequence[str]
+    root: Path, out: Path, predictions: Path | None, ids: Sequence[str], force: bool = False
 ) -> Iterator[Path]:
     """Yield each file as it is written. Faulty records are named, and do not stop the others."""
     entries = list(read_entries(root))
@@ -36,22 +37,24 @@ def render_dataset(
     inputs |= {predictions.resolve()} if predictions else set()
     if clash := next((target for _, target in jobs if target.resolve() in inputs), None):
         raise StvgbertError(f"{clash} is an input of this command. Choose another --out.")
+    outputs = [(record, Output(target, "render", force=force)) for record, target in jobs]
 
     bad_lines = [] if ids else [entry for entry in entries if isinstance(entry, BadLine)]
     for line in bad_lines:
         say(f"{root / ANNOTATIONS}, line {line.number}: {line.reason}. Correct that line.")
     failed = len(bad_lines)
-    for record, target in progress(jobs, "Rendering", len(jobs)):
+    for record, output in progress(outputs, "Rendering", len(jobs)):
         try:
             overlays = [] if record.is_query else [_overlay(record, record, "truth")]
             if record.id in predicted:
                 overlays.append(_overlay(record, predicted[record.id], "prediction"))
-            render(probe(root / record.video), target, overlays)
+            with output.writing() as scratch:
+                render(probe(root / record.video), scratch, overlays)
         except StvgbertError as error:
             say(f"{root / ANNOTATIONS}: skipped {record.id!r}. {error}")
             failed += 1
         else:
-            yield target
+            yield output.path
     if failed:
         raise StvgbertError(f"{failed} record(s) of {root} were not drawn. Correct those above.")
     if not jobs:

@@ -10,7 +10,7 @@ def load(cli, tmp_path):
     def run(source, source_format, *options):
         out = tmp_path / "loaded" / "annotations.jsonl"
         formats = "--from", source_format, "--to", "tubes"
-        outcome = cli("convert", source, *formats, "--out", out, *options)
+        outcome = cli("convert", source, *formats, "--out", out, "--force", *options)
         assert (outcome.code, outcome.out) == (0, ""), outcome.err
         return read_records(out), outcome.err
 

@@ -1,6 +1,7 @@
 """Converting between any two formats, by way of tube records."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from stvgbert.console import say
@@ -18,6 +19,7 @@ from stvgbert.datasets.formats.videos import Videos, is_file, is_video
 from stvgbert.datasets.records import ANNOTATIONS, BadLine, Record, iter_records, write_records
 from stvgbert.errors import StvgbertError
 from stvgbert.files import refuse_overwriting
+from stvgbert.outputs import Output, is_untouched, output_folder
 
 FAULTS_SHOWN = 20
 FOLDER_FORMATS = ("vidstg", "cvat", "mot")
@@ -39,12 +41,17 @@ WRITERS: dict[str, Callable[[Iterable[Record], Path, Context], None]] = {
 
 
 def convert(
-    source: Path, source_format: str, out: Path, out_format: str, videos: Path | None = None
+    source: Path,
+    source_format: str,
+    out: Path,
+    out_format: str,
+    videos: Path | None = None,
+    force: bool = False,
 ) -> None:
     """Write all of `source` to `out`, or nothing. `videos` is a folder to search, or one video."""
     if source_format == "tubes" and source.is_dir():
         source /= ANNOTATIONS
-    _check_paths(source, out, out_format, videos)
+    destination = _destination(source, out, out_format, videos, force)
     if videos:
         context = Context(Videos(videos, search=True, chosen=True), out)
     else:
@@ -55,24 +62,32 @@ def convert(
         items = iter_records(source)
     else:
         items = with_unique_ids(READERS[source_format](source, context))
-    if out_format == "tubes":
-        records = _all_good(located(items, context.videos, out.parent), source, context)
-        write_records(out, _noting_absent_videos(records, out.parent.resolve(), context))
-    else:
-        WRITERS[out_format](_all_good(items, source, context), out, context)
+    with destination as target:
+        if out_format == "tubes":
+            records = _all_good(located(items, context.videos, out.parent), source, context)
+            write_records(target, _noting_absent_videos(records, out.parent.resolve(), context))
+        else:
+            WRITERS[out_format](_all_good(items, source, context), target, context)
     context.report()
     say(f"Wrote {out}")
 
 
-def _check_paths(source: Path, out: Path, out_format: str, videos: Path | None) -> None:
+def _destination(
+    source: Path, out: Path, out_format: str, videos: Path | None, force: bool
+) -> AbstractContextManager[Path]:
+    """Check the paths now. The result yields the place to write to."""
     for path in (source, videos or source):
         if not path.exists():
             raise StvgbertError(f"{path} does not exist. Check the path.")
     refuse_overwriting(out, [source, videos or source] if out.is_file() else [source])
     if is_video(out.name):
         raise StvgbertError(f"{out} is a video's name. Choose another output path.")
-    if out.is_dir() and out_format not in FOLDER_FORMATS:
-        raise StvgbertError(f"{out} is a folder. Give --out the name of a file.")
+    one_task = out_format == "cvat" and out.suffix.lower() in cvat.SUFFIXES
+    if out_format in FOLDER_FORMATS and not one_task:
+        return output_folder(out, source.rglob("*") if source.is_dir() else [source], force)
+    # An export of our own predictions can be made again. Any other may be the last copy of labels.
+    exports_predictions = out_format != "tubes" and is_untouched(source, "predictions")
+    return Output(out, "export" if exports_predictions else None, force=force).writing()
 
 
 def _all_good(

@@ -163,7 +163,8 @@ def write(records: Iterable[Record], out: Path, context: Context) -> None:
         return
     if len(videos) > 1:
         raise StvgbertError(
-            f"{out} can hold one video, but the records are on {len(videos)}. Give --out a folder."
+            f"A CVAT file holds one video, but the records are on {len(videos)}. "
+            "Give --out a folder."
         )
     content = _xml(next(iter(videos.values())), context)
     with atomic(out) as scratch:
