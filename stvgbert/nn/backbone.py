@@ -5,7 +5,6 @@ from itertools import accumulate, pairwise
 from typing import Any, Self
 
 import torch
-from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
@@ -14,8 +13,8 @@ from stvgbert.errors import StvgbertError
 from stvgbert.nn.configs import BackboneConfig
 from stvgbert.nn.device import pick_dtype
 from stvgbert.nn.fused import FusedBlock, can_fuse
-from stvgbert.nn.hub import WEIGHTS, model_folder
-from stvgbert.nn.saving import reading_model
+from stvgbert.nn.hub import model_folder, reading_model
+from stvgbert.nn.saving import read_pretrained_weights
 from stvgbert.tube import Image
 
 PIXELS_PER_PASS = {"cpu": 2**17, "cuda": 2**22}
@@ -115,6 +114,6 @@ def _resnet(config: BackboneConfig, pretrained: bool) -> Any:
     if pretrained and config.weights:
         folder = model_folder(config.weights)
         with reading_model(folder):
-            state = load_file(folder / WEIGHTS)
+            state = read_pretrained_weights(folder)
             resnet.load_state_dict({key: state[key] for key in resnet.state_dict()})
     return resnet

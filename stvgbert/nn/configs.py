@@ -6,7 +6,7 @@ from pydantic import PositiveInt
 
 from stvgbert.errors import StvgbertError
 from stvgbert.files import read_json
-from stvgbert.nn.hub import model_folder
+from stvgbert.nn.hub import model_folder, reading_model
 from stvgbert.settings import Settings
 
 
@@ -30,14 +30,18 @@ class TextShape(Settings):
     @classmethod
     def of(cls, name: str, layers: int) -> Self:
         """The shape of the first `layers` layers of a pretrained BERT."""
-        config = read_json(model_folder(name) / "config.json")
-        if config.get("model_type") != "bert" or config["num_hidden_layers"] < layers:
-            raise StvgbertError(f"{name} is not a BERT of {layers} layers or more. Name another.")
-        return cls(
-            vocabulary=config["vocab_size"],
-            positions=config["max_position_embeddings"],
-            width=config["hidden_size"],
-            heads=config["num_attention_heads"],
-            feed_forward=config["intermediate_size"],
-            layers=layers,
-        )
+        folder = model_folder(name)
+        with reading_model(folder):
+            config = read_json(folder / "config.json")
+            if config.get("model_type") != "bert" or config["num_hidden_layers"] < layers:
+                raise StvgbertError(
+                    f"{name} is not a BERT of {layers} layers or more. Name another."
+                )
+            return cls(
+                vocabulary=config["vocab_size"],
+                positions=config["max_position_embeddings"],
+                width=config["hidden_size"],
+                heads=config["num_attention_heads"],
+                feed_forward=config["intermediate_size"],
+                layers=layers,
+            )

@@ -1,17 +1,15 @@
 """A saved model: config.json, safetensors weights and a tokenizer. Loading runs no code."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from stvgbert.errors import StvgbertError
 from stvgbert.files import read_json, write_json
-from stvgbert.nn.hub import WEIGHTS
+from stvgbert.nn.hub import WEIGHT_FILES, WEIGHTS, model_files, reading_model
 from stvgbert.settings import Settings
 
 if TYPE_CHECKING:
-    from torch import nn
+    from torch import Tensor, nn
 
 FORMAT_VERSION = 1
 CONFIG = "config.json"
@@ -69,16 +67,12 @@ def read_weights(folder: Path, network: "nn.Module") -> None:
         network.load_state_dict(state, assign=True)
 
 
-@contextmanager
-def reading_model(folder: Path) -> Iterator[None]:
-    """Turn whatever a library raises about a model's files into one clear message."""
-    try:
-        yield
-    except StvgbertError:
-        raise
-    except Exception as error:  # safetensors and tokenizers raise bare Exceptions.
-        reason = " ".join(str(error).split())[:300]
-        raise StvgbertError(
-            f"The model in {folder} is damaged or of another kind ({reason}). "
-            "Copy it again, or train it again."
-        ) from None
+def read_pretrained_weights(folder: Path) -> dict[str, "Tensor"]:
+    """Every tensor of a pretrained model, whether it comes in one file or in shards."""
+    from safetensors.torch import load_file
+
+    whole = folder / WEIGHTS
+    files = [whole] if whole.exists() else model_files(folder, WEIGHT_FILES)
+    if not files:
+        raise FileNotFoundError(f"it has no {WEIGHTS}")
+    return {name: tensor for file in files for name, tensor in load_file(file).items()}

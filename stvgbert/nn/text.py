@@ -3,12 +3,11 @@
 import re
 
 import torch
-from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from stvgbert.nn.configs import TextShape
-from stvgbert.nn.hub import WEIGHTS, model_folder
-from stvgbert.nn.saving import reading_model
+from stvgbert.nn.hub import model_folder, reading_model
+from stvgbert.nn.saving import read_pretrained_weights
 from stvgbert.nn.transformer import NORM_EPS, EncoderLayer
 
 # From the names in a BERT checkpoint to ours; applied in order.
@@ -66,7 +65,7 @@ class TextEncoder(nn.Module):
         folder = model_folder(name)
         with reading_model(folder):
             rules = bert_names("")
-            state = {renamed(key, rules): v for key, v in load_file(folder / WEIGHTS).items()}
+            state = {renamed(key, rules): v for key, v in read_pretrained_weights(folder).items()}
             self.load_state_dict({key: state[key] for key in self.state_dict()})
 
     def freeze(self, layers: int) -> None:

@@ -11,8 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from stvgbert.console import say
 from stvgbert.files import read_json
-from stvgbert.nn.hub import model_folder
-from stvgbert.nn.saving import reading_model
+from stvgbert.nn.hub import model_folder, reading_model
 
 TOKENIZER = "tokenizer.json"
 
@@ -21,11 +20,14 @@ class SentenceTokenizer:
     def __init__(self, tokenizer: Tokenizer, max_tokens: int) -> None:
         self.tokenizer = tokenizer
         self.max_tokens = max_tokens
+        tokenizer.no_padding()
         tokenizer.enable_truncation(max_tokens)
 
     @classmethod
     def pretrained(cls, name: str, max_tokens: int) -> Self:
         folder = model_folder(name)
+        if (folder / TOKENIZER).exists():
+            return cls.load(folder, max_tokens)
         options = folder / "tokenizer_config.json"
         lowercase = read_json(options).get("do_lower_case", True) if options.exists() else True
         with reading_model(folder):

@@ -8,8 +8,7 @@ from torchvision.ops import clip_boxes_to_image, nms, remove_small_boxes
 
 from stvgbert.errors import StvgbertError
 from stvgbert.nn.device import pick_device, pick_dtype
-from stvgbert.nn.hub import model_folder
-from stvgbert.nn.saving import reading_model
+from stvgbert.nn.hub import from_pretrained
 from stvgbert.proposals.detection import Detections
 from stvgbert.proposals.settings import ProposalSettings
 from stvgbert.tube import Image
@@ -20,20 +19,8 @@ MIN_SIDE = 2
 
 def load_pretrained(auto_class: str, name: str) -> tuple[Any, Any]:
     """A transformers model, in the device's fastest format, and its image processor."""
-    folder, device = model_folder(name), pick_device()
-    import transformers
-
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    offline = {"local_files_only": True, "trust_remote_code": False}
-    with reading_model(folder):
-        model, report = getattr(transformers, auto_class).from_pretrained(
-            folder, use_safetensors=True, output_loading_info=True, **offline
-        )
-        # A pooling layer is the one part that encoders are often published without.
-        if missing := [key for key in report["missing_keys"] if "pooler" not in key]:
-            raise ValueError(f"it lacks {min(missing)}")
-        processor = transformers.AutoImageProcessor.from_pretrained(folder, **offline)
+    model, device = from_pretrained(auto_class, name), pick_device()
+    processor = from_pretrained("AutoImageProcessor", name)
     return model.to(device, pick_dtype(device), memory_format=torch.channels_last), processor
 
 

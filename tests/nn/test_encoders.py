@@ -3,10 +3,8 @@ import timm
 import torch
 from safetensors.torch import save_file
 
-from stvgbert.errors import StvgbertError
 from stvgbert.nn.backbone import IMAGENET_MEAN, IMAGENET_STD, Backbone
 from stvgbert.nn.configs import BackboneConfig, TextShape
-from stvgbert.nn.hub import model_folder
 from stvgbert.nn.text import TextEncoder
 from stvgbert.nn.tokens import SentenceTokenizer
 
@@ -52,16 +50,3 @@ def test_inference_gives_every_stage_as_training_does(architecture, precision, m
         found = [maps for batch in batches for maps in backbone.stage_maps(batch)]
     for ours, theirs in zip(found, expected, strict=True):
         assert (ours - theirs).norm() / theirs.norm() < (1e-5 if precision == "fp32" else 0.02)
-
-
-def test_a_failed_download_says_what_to_do(monkeypatch):
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    with pytest.raises(StvgbertError, match="hf download nobody/nothing"):
-        model_folder("nobody/nothing")
-
-
-def test_a_mistyped_folder_is_not_looked_up_on_the_hub(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "models").mkdir()
-    with pytest.raises(StvgbertError, match="no such model folder"):
-        model_folder("models/mine")

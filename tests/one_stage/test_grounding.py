@@ -7,6 +7,7 @@ import torch
 
 import stvgbert
 from stvgbert.datasets.records import read_records, write_records
+from stvgbert.nn.hub import model_revision
 from stvgbert.systems.grounder import Query
 from stvgbert.systems.one_stage import grounder as grounder_module
 from stvgbert.systems.one_stage import search
@@ -120,6 +121,14 @@ def test_a_newer_format_is_refused_by_name(model, tmp_path):
     (tmp_path / "config.json").write_text(json.dumps(config | {"format": 2}))
     with pytest.raises(stvgbert.StvgbertError, match="format 2"):
         stvgbert.load(tmp_path)
+
+
+def test_a_model_records_its_pretrained_revisions_and_loads_without_them(workshop, model, tmp_path):
+    saved = json.loads((model / "config.json").read_text())
+    assert saved["config"].pop("revisions") == {workshop.bert: model_revision(workshop.bert)}
+    older = shutil.copytree(model, tmp_path / "older")
+    (older / "config.json").write_text(json.dumps(saved))
+    assert stvgbert.load(older).network.config.revisions == {}
 
 
 def test_fine_tuning_starts_from_the_saved_weights(workshop, model):

@@ -11,9 +11,11 @@ import stvgbert
 from stvgbert.datasets.dataset import Dataset, VideoFacts
 from stvgbert.errors import StvgbertError
 from stvgbert.files import file_digest, read_json
+from stvgbert.nn.hub import model_revision
 from stvgbert.project.params import Params
 from stvgbert.project.project import Project
 from stvgbert.proposals.proposer import Proposer
+from stvgbert.proposals.settings import ProposalSettings
 from stvgbert.stages import proposals, train_matcher
 from stvgbert.stages.train import fit
 from stvgbert.systems.tube_matcher.bundle import bundle_models, with_bundled_models
@@ -195,5 +197,13 @@ def test_a_saved_matcher_carries_its_detector(tmp_path):
     settings = TINY_PROPOSALS.model_copy(update={"detector": detector})
     bundle_models(tmp_path / "model", settings)
     shutil.rmtree(detector)
-    (copy,) = with_bundled_models(tmp_path / "model", settings).models()
+    (copy,) = with_bundled_models(tmp_path / "model", settings, {}).models()
     assert read_json(tmp_path / copy / "config.json")["model_type"] == "bert"
+
+
+def test_a_saved_matcher_records_and_uses_its_pretrained_revisions(project, grounder, tmp_path):
+    bert = project.params.tube_matcher.model.text_model
+    assert grounder.ranker.network.config.revisions == {bert: model_revision(bert)}
+    settings = ProposalSettings(detector="owner/detector")
+    without_copies = with_bundled_models(tmp_path, settings, {"owner/detector": "abc"})
+    assert without_copies.detector == "owner/detector@abc"

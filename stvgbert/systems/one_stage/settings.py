@@ -140,3 +140,5 @@ class SavedConfig(Settings):
     model: ModelSettings
     text: TextShape
     frames: FrameSettings
+    revisions: dict[str, str] = Field(default_factory=dict)
+    """For each pretrained model that went into this one, its hub commit or its folder's digest."""

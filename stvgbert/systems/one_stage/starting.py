@@ -4,7 +4,7 @@ from pathlib import Path
 
 from stvgbert.console import say
 from stvgbert.nn.configs import TextShape
-from stvgbert.nn.hub import model_folder
+from stvgbert.nn.hub import model_folder, model_revision
 from stvgbert.nn.tokens import SentenceTokenizer
 from stvgbert.systems.one_stage.encoder import ImageEncoder
 from stvgbert.systems.one_stage.network import Stvgbert
@@ -30,12 +30,14 @@ def starting_model(
         network.config = network.config.model_copy(update={"frames": frames})
         say(f"Fine-tuning {settings.train.init_from}, which keeps its own architecture.")
         return network, SentenceTokenizer.load(folder, network.config.model.max_tokens)
+    pretrained = filter(None, [settings.encoder.weights, model.text_model])
     config = SavedConfig(
         architecture=settings.encoder.architecture,
         stages=settings.encoder.stages,
         model=model,
         text=TextShape.of(model.text_model, model.text_layers),
         frames=frames,
+        revisions={name: model_revision(name) for name in pretrained},
     )
     network = Stvgbert(config, starting_backbone(settings))
     network.fusion.text.load_pretrained(model.text_model)

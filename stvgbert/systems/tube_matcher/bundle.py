@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from stvgbert.files import fingerprint
-from stvgbert.nn.hub import SMALL_FILES, WEIGHTS, model_folder
+from stvgbert.nn.hub import WEIGHT_FILES, model_files, model_folder
 from stvgbert.proposals.settings import ProposalSettings
 
 
@@ -12,17 +12,24 @@ def bundle_models(folder: Path, settings: ProposalSettings) -> None:
     for name in set(settings.models()):
         source, copy = model_folder(name), _place(folder, name)
         copy.mkdir(parents=True)
-        for pattern in [*SMALL_FILES, WEIGHTS]:
-            for file in source.glob(pattern):
-                shutil.copyfile(file, copy / file.name)
+        for file in model_files(source):
+            shutil.copyfile(file, copy / file.name)
 
 
-def with_bundled_models(folder: Path, settings: ProposalSettings) -> ProposalSettings:
-    """`settings`, naming the copies in `folder`. A matcher fetched from the hub has none."""
+def with_bundled_models(
+    folder: Path, settings: ProposalSettings, revisions: dict[str, str]
+) -> ProposalSettings:
+    """The proposal settings, changed to name the copies in `folder`.
+
+    A matcher fetched from the hub comes without copies, and gets the revisions it was trained with.
+    """
 
     def bundled(name: str | None) -> str | None:
-        present = name and (_place(folder, name) / WEIGHTS).is_file()
-        return str(_place(folder, name)) if name and present else name
+        if name and model_files(_place(folder, name), WEIGHT_FILES):
+            return str(_place(folder, name))
+        if name in revisions and "@" not in name and not Path(name).is_dir():
+            return f"{name}@{revisions[name]}"
+        return name
 
     features = settings.features.model_copy(update={"weights": bundled(settings.features.weights)})
     names = {"detector": bundled(settings.detector), "reid": bundled(settings.reid)}

@@ -54,5 +54,6 @@ class MatcherGrounder(Grounder):
 def load(folder: Path) -> MatcherGrounder:
     network, device = Matcher.load(folder), pick_device()
     tokenizer = SentenceTokenizer.load(folder, network.config.model.max_tokens)
-    proposer = Proposer(with_bundled_models(folder, network.config.proposals))
+    config = network.config
+    proposer = Proposer(with_bundled_models(folder, config.proposals, config.revisions))
     return MatcherGrounder(Ranker(network.to(device).eval(), tokenizer, device), proposer)

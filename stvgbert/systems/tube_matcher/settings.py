@@ -77,3 +77,5 @@ class SavedConfig(Settings):
     knows_gender: bool
     """Whether the gender head was trained."""
     inference: InferenceSettings
+    revisions: dict[str, str] = Field(default_factory=dict)
+    """For each pretrained model that went into this one, its hub commit or its folder's digest."""

@@ -12,7 +12,7 @@ from stvgbert.datasets.dataset import by_video
 from stvgbert.datasets.records import Record
 from stvgbert.errors import StvgbertError
 from stvgbert.nn.configs import TextShape
-from stvgbert.nn.hub import model_folder
+from stvgbert.nn.hub import model_folder, model_revision
 from stvgbert.nn.tokens import SentenceTokenizer
 from stvgbert.proposals.settings import ProposalSettings
 from stvgbert.systems.grounder import Query
@@ -47,6 +47,8 @@ class MatcherTask:
             self.network, self.tokenizer = _saved_model(settings.train.init_from, this_run)
         else:
             self.network, self.tokenizer = _new_model(settings, this_run)
+        revisions = {name: model_revision(name) for name in proposals.models()}
+        self.network.config.revisions.update(revisions)
         self.network.language.requires_grad_(not settings.freeze_language)
         self.network.activation_checkpointing = settings.train.activation_checkpointing
         self.tokenizer.report_long([record.sentence for record in records])
@@ -82,7 +84,8 @@ def _new_model(
 ) -> tuple[Matcher, SentenceTokenizer]:
     model = settings.model
     text = TextShape.of(model.text_model, model.text_layers)
-    network = Matcher(SavedConfig(model=model, text=text, **this_run))
+    revisions = {model.text_model: model_revision(model.text_model)}
+    network = Matcher(SavedConfig(model=model, text=text, revisions=revisions, **this_run))
     network.language.load_pretrained(model.text_model)
     return network, SentenceTokenizer.pretrained(model.text_model, model.max_tokens)
 
