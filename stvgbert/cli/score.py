@@ -10,6 +10,7 @@ import typer
 app = typer.Typer()
 
 COLUMNS = ("n", "missing", "left_out", "m_tiou", "m_viou", "m_siou", "viou@0.3", "viou@0.5")
+PRESENCE_COLUMNS = ("n_absent", "false_alarms", "misses", "presence_auroc")
 
 
 @app.command()
@@ -32,15 +33,24 @@ def score(
         result = score_files(truth, predicted, protocol, split)
     finally:
         gc.enable()
-    print(json.dumps(result, indent=2) if as_json else _table(result))
+    if as_json:
+        print(json.dumps(result, indent=2))
+        return
+    print(f"protocol: {result['protocol']}\n{_table(result, COLUMNS, width=10)}")
+    if "n_absent" in result:
+        print(f"\n{_table(result, PRESENCE_COLUMNS, width=16)}")
 
 
-def _table(result: dict[str, Any]) -> str:
+def _table(result: dict[str, Any], keys: tuple[str, ...], width: int) -> str:
     kinds = {name: part for name, part in result.items() if isinstance(part, dict)}
-    columns = [name for name in COLUMNS if name in result]
+    columns = [name for name in keys if name in result]
     rows = [["", *columns]]
     for name, part in {"all": result, **kinds}.items():
-        values = [part.get(column, "-") for column in columns]
-        rows.append([name, *(f"{v:.2f}" if isinstance(v, float) else str(v) for v in values)])
-    lines = [row[0].ljust(13) + "".join(cell.rjust(10) for cell in row[1:]) for row in rows]
-    return "\n".join([f"protocol: {result['protocol']}", *lines])
+        rows.append([name, *(_cell(column, part.get(column, "-")) for column in columns)])
+    lines = [row[0].ljust(13) + "".join(cell.rjust(width) for cell in row[1:]) for row in rows]
+    return "\n".join(lines)
+
+
+def _cell(key: str, value: object) -> str:
+    decimals = 4 if key == "presence_auroc" else 2
+    return f"{value:.{decimals}f}" if isinstance(value, float) else str(value)

@@ -15,6 +15,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidat
 
 from stvgbert.errors import StvgbertError
 from stvgbert.files import atomic
+from stvgbert.limits import MAX_FRAME, MAX_JSON_DEPTH, MAX_RECORD_BYTES, MAX_SENTENCE_LENGTH
 from stvgbert.settings import explain
 from stvgbert.tube import Boxes, Span, Tube
 
@@ -22,9 +23,9 @@ ANNOTATIONS = "annotations.jsonl"
 HCSTVG_SECONDS = 20
 HCSTVG = "hcstvg"
 """The `source` whose `frame_count` is the annotators' own, on which one protocol depends."""
-MAX_RECORD_BYTES = 64 * 2**20
-MAX_FRAME = 10**8
 HOW_FRAMES_COUNT = "Count frames from 0, and make end_frame the first one after the span."
+HOW_TO_SAY_ABSENT = 'If nothing fits the sentence, write "absent": true and no frames or boxes.'
+TOO_DEEP = f"lists and objects may be nested {MAX_JSON_DEPTH} deep at most"
 ABSENT_WITH_TUBE = (
     "is marked absent, but has frames or boxes. Remove absent if the target is there, and "
     "otherwise remove start_frame, end_frame and boxes."
@@ -34,6 +35,7 @@ PREDICTION_FIELDS = ("score", "model", "start_seconds", "end_seconds")
 
 Split = Literal["train", "val", "test"]
 Kind = Literal["declarative", "interrogative"]
+Sentence = Annotated[str, Field(max_length=MAX_SENTENCE_LENGTH)]
 
 
 def _not_boolean(value: Any) -> Any:
@@ -70,7 +72,7 @@ class Record(BaseModel):
 
     id: str
     video: str = ""
-    sentence: str = ""
+    sentence: Sentence = ""
     start_frame: Whole | None = None
     end_frame: Whole | None = None
     absent: bool | None = None
@@ -196,7 +198,18 @@ def _parse(line: bytes, number: int, path: Path) -> Record | BadLine:
     try:
         return Record.model_validate(fields)
     except ValidationError as error:
+        if is_too_deep(fields):
+            return BadLine(number, TOO_DEEP, {}, path.name)
         return BadLine(number, explain(error), fields, path.name)
+
+
+def is_too_deep(value: Any) -> bool:
+    """Whether parsed JSON is nested so deep that even printing it could overflow the stack."""
+    try:
+        orjson.dumps(value)
+    except orjson.JSONEncodeError:
+        return True
+    return False
 
 
 def iter_records(path: Path) -> Iterator[Record]:

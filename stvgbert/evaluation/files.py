@@ -39,4 +39,9 @@ def score_files(truth: Path, predicted: Path, protocol: str, split: str | None) 
         )
     if result["missing"]:
         say(f"{predicted} lacks {result['missing']} of {result['n']} sentences. They score 0.")
+    if lacking := result.get("missing_absent"):
+        say(
+            f"{predicted} lacks {lacking} of {result['n_absent']} absent sentences. They count as "
+            "false alarms; to say that nothing fits, predict start_frame 0 and end_frame 0."
+        )
     return result

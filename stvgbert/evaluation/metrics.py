@@ -1,13 +1,14 @@
 """tIoU, vIoU and sIoU: for each sentence, and averaged."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import fsum
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
-from stvgbert.datasets.records import Kind, Record
+from stvgbert.datasets.records import HOW_TO_SAY_ABSENT, Kind, Record
 from stvgbert.errors import StvgbertError
+from stvgbert.evaluation.presence import Verdict, presence
 from stvgbert.evaluation.protocols import check_protocol, counted_frames, true_span
 from stvgbert.tube import Boxes, Indices, Span, box_iou
 
@@ -47,20 +48,32 @@ def score(
 ) -> dict[str, Any]:
     """Mean scores in percent, over all sentences and for each kind that is stated.
 
-    Of the `n` sentences covered, `missing` had no prediction and scored 0. `left_out` counts
-    those that could not be scored: `set_aside`, and any record of `truth` with no span.
+    Of the `n` sentences with a true span, `missing` had no prediction and scored 0. Absent truth
+    enters only the figures of `presence`. `left_out` counts `set_aside` and the queries in `truth`.
     """
-    scores = score_sentences(truth, predictions, protocol)
-    if not scores:
+    verdicts: dict[str, Verdict] = {}
+
+    def noting_verdicts() -> Iterator[Record]:
+        for prediction in predictions:
+            verdicts[prediction.id] = Verdict.of(prediction)
+            yield prediction
+
+    scores = score_sentences(truth, noting_verdicts(), protocol)
+    labels = [record for record in truth if not record.is_query]
+    if not labels:
         raise StvgbertError("No record has a true span. Score against labels, not queries.")
-    scored = [record for record in truth if record.id in scores]
-    left_out = [*set_aside, *(record for record in truth if record.id not in scores)]
-    result = {"protocol": protocol, **_summarise(list(scores.values()), len(left_out))}
+    left_out = [*set_aside, *(record for record in truth if record.is_query)]
+
+    def summary(chosen: list[Record], left_out: int) -> dict[str, Any]:
+        present = [scores[label.id] for label in chosen if not label.absent]
+        return _summarise(present, left_out) | presence(chosen, verdicts)
+
+    result = {"protocol": protocol, **summary(labels, len(left_out))}
     for kind in get_args(Kind):
-        of_kind = [scores[record.id] for record in scored if record.kind == kind]
+        of_kind = [label for label in labels if label.kind == kind]
         kind_left_out = sum(record.kind == kind for record in left_out)
         if of_kind or kind_left_out:
-            result[kind] = _summarise(of_kind, kind_left_out)
+            result[kind] = summary(of_kind, kind_left_out)
     return result
 
 
@@ -84,7 +97,8 @@ def score_sentences(
                 scores |= _finish(waiting)
                 waiting.clear()
     scores |= _finish(waiting)
-    return {name: scores.get(name) or _miss(one, predicted=False) for name, one in labels.items()}
+    present = [label for label in labels.values() if not label.absent]
+    return {label.id: scores.get(label.id) or _miss(label, predicted=False) for label in present}
 
 
 def _labels(truth: Sequence[Record]) -> dict[str, Record]:
@@ -95,10 +109,12 @@ def _labels(truth: Sequence[Record]) -> dict[str, Record]:
         by_id[record.id] = record
         if record.is_query:
             continue
-        if record.span == (0, 0):
-            raise StvgbertError(f"Record {record.id!r}: truth cannot be empty. Give it a span.")
         if fault := record.answer_fault():
             raise StvgbertError(fault)
+        if record.span == (0, 0):
+            raise StvgbertError(
+                f"Record {record.id!r}: truth cannot be empty. Give it a span. {HOW_TO_SAY_ABSENT}"
+            )
     return {name: record for name, record in by_id.items() if not record.is_query}
 
 
@@ -107,7 +123,7 @@ def _check_prediction(prediction: Record, label: Record, repeated: bool) -> None
         raise PredictionError(f"Record {label.id!r} is predicted twice. Keep one prediction.")
     if fault := prediction.answer_fault():
         raise PredictionError(fault)
-    if prediction.boxes is None and label.boxes is not None and prediction.span != (0, 0):
+    if prediction.boxes is None and label.boxes is not None and Verdict.of(prediction).found:
         raise PredictionError(
             f"Record {label.id!r} has no boxes, but its truth has. Give one box per frame."
         )
@@ -116,7 +132,8 @@ def _check_prediction(prediction: Record, label: Record, repeated: bool) -> None
 def _compare(label: Record, prediction: Record, protocol: str) -> SentenceScore | _Overlap:
     """The score, or where that depends on boxes, what it takes to finish it."""
     true, predicted = label.span, prediction.span
-    assert true and predicted
+    if true is None or predicted is None:  # One of the two is marked absent.
+        return _miss(label, predicted=True)
     true = true_span(protocol, true)
     start, end = max(true[0], predicted[0]), min(true[1], predicted[1])
     if start >= end:

@@ -6,6 +6,7 @@ import numpy as np
 
 from stvgbert.datasets.records import HCSTVG, HCSTVG_SECONDS, Record
 from stvgbert.errors import StvgbertError
+from stvgbert.limits import MAX_LISTED_FRAMES
 from stvgbert.tube import Indices, Span
 
 PROTOCOLS = ("official", "tubedetr", "stcat")
@@ -29,6 +30,7 @@ def counted_frames(protocol: str, truth: Record, prediction: Record) -> Indices 
         return None
     frame_count = truth.frame_count or prediction.frame_count
     if truth.source == HCSTVG and frame_count:
+        _check_length(truth, frame_count)
         # TubeDETR reads HC-STVG's 1-based frame numbers as if they were 0-based.
         return _tubedetr_samples(0, frame_count, frame_count / HCSTVG_SECONDS) - 1
     fps = truth.fps or prediction.fps or 0
@@ -38,7 +40,16 @@ def counted_frames(protocol: str, truth: Record, prediction: Record) -> Indices 
             f"Record {truth.id!r}: the tubedetr protocol samples frames by time. State fps and "
             "frame_count in the truth or in the prediction."
         )
+    _check_length(truth, end - start)
     return _tubedetr_samples(start, end, fps)
+
+
+def _check_length(truth: Record, frames: int) -> None:
+    if not 0 < frames <= MAX_LISTED_FRAMES:
+        raise StvgbertError(
+            f"Record {truth.id!r}: the tubedetr protocol samples from 1 to {MAX_LISTED_FRAMES:,} "
+            f"frames, not {frames:,}. Correct frame_count or segment, or use another protocol."
+        )
 
 
 @lru_cache(maxsize=1024)

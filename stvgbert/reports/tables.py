@@ -7,6 +7,7 @@ from stvgbert.reports.ablations import FULL, GLOSSARIES, ROWS, TITLES
 from stvgbert.reports.content import Report
 from stvgbert.reports.estimates import CONFIDENCE, KINDS, MEASURES, Estimate, leading
 from stvgbert.reports.layout import Cell, Column, Row, Table
+from stvgbert.reports.presence import presence_tables
 
 SYNTHETIC = "synthetic demo"
 INTERVALS = f"Intervals are {CONFIDENCE}% bootstrap intervals by video."
@@ -23,7 +24,7 @@ Place = tuple[str | None, str]
 
 
 def metrics_tables(report: Report) -> list[Table]:
-    """The systems, then the trivial baselines and the published figures."""
+    """The systems, the trivial baselines and the published figures; then any false alarms."""
     if not report.systems:
         return []
     places = _places(report.systems.values())
@@ -39,7 +40,8 @@ def metrics_tables(report: Report) -> list[Table]:
     note = f"In percent. {_coverage(first)} {INTERVALS if first.get('intervals') else ''}".strip()
     if report.published:
         note += f" Quoted rows are as published for all of {report.benchmark}, not measured here."
-    return [Table(_titled("Test results", report), "Method", _columns(places), rows, note)]
+    results = Table(_titled("Test results", report), "Method", _columns(places), rows, note)
+    return [results, *presence_tables(report.systems, _titled("Absent targets", report))]
 
 
 def ablation_tables(report: Report) -> list[Table]:

@@ -11,9 +11,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from stvgbert.console import say
 from stvgbert.datasets.formats.videos import Videos, stem_of
-from stvgbert.datasets.records import MAX_FRAME, BadLine, Record
+from stvgbert.datasets.records import BadLine, Record
 from stvgbert.errors import StvgbertError
 from stvgbert.files import fingerprint, refuse_overwriting
+from stvgbert.limits import MAX_FRAME
 from stvgbert.settings import explain
 
 MAX_FILE_BYTES = 512 * 2**20

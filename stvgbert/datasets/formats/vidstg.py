@@ -23,8 +23,9 @@ from stvgbert.datasets.formats.context import (
 from stvgbert.datasets.formats.exporting import file_name, new_folder, require_facts, tube_of
 from stvgbert.datasets.formats.videos import FACTS, files_beneath
 from stvgbert.datasets.formats.vidor import read_box_file, trajectories_of
-from stvgbert.datasets.records import MAX_FRAME, BadLine, Kind, Record, Split
+from stvgbert.datasets.records import BadLine, Kind, Record, Split
 from stvgbert.errors import StvgbertError
+from stvgbert.limits import MAX_FRAME
 from stvgbert.tube import Span
 
 FILE_NAME = re.compile(r"(train|val|test)_annotations\.json")
