@@ -40,7 +40,7 @@ class Fixed(Grounder):
 def model(tmp_path, monkeypatch, cli):
     """Works in a folder that holds the dataset clips/, our answers.jsonl and an empty out/."""
     grounder = Fixed()
-    monkeypatch.setattr("stvgbert.cli.ground._load", lambda *_: grounder)
+    monkeypatch.setattr("stvgbert.registry.serving.load_model", lambda *_: grounder)
     monkeypatch.chdir(tmp_path)
     records = [make_record(n, video=f"{n}.mp4", split=s) for n, s in [("a", "test"), ("b", "val")]]
     make_dataset(tmp_path / "clips", records)

@@ -2,14 +2,11 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from stvgbert.cli.options import Force
-
-if TYPE_CHECKING:
-    from stvgbert.systems.grounder import Grounder
 
 app = typer.Typer()
 
@@ -37,13 +34,14 @@ def ground(
     from stvgbert.console import say
     from stvgbert.datasets.records import Record
     from stvgbert.outputs import Output
+    from stvgbert.registry.serving import load_model
     from stvgbert.systems.predict import prediction
     from stvgbert.video.probe import probe
 
     _refuse_file_names(sentences)
     probed = probe(video)  # Before the model, which may be a long download.
     output = Output(render, "render", [video, *_files_of(model)], force) if render else None
-    ranked = _load(model).rank(video, sentences, top)
+    ranked = load_model(model).rank(video, sentences, top)
     for number, (sentence, tubes) in enumerate(zip(sentences, ranked, strict=True), 1):
         if not len(tubes[0]):
             say(f"Nothing in {video} matches {sentence!r}.")
@@ -76,13 +74,13 @@ def predict(
     from stvgbert.datasets.records import ANNOTATIONS, write_records
     from stvgbert.errors import StvgbertError
     from stvgbert.outputs import Output
-    from stvgbert.registry.serving import records_to_answer
+    from stvgbert.registry.serving import load_model, records_to_answer
     from stvgbert.systems.predict import predict_what_we_can
 
     records = records_to_answer(dataset, split)
     inputs = {dataset / ANNOTATIONS, *(dataset / r.video for r in records), *_files_of(model)}
     output = Output(out, "predictions", inputs, force)
-    answers, faults = predict_what_we_can(_load(model), dataset, records)
+    answers, faults = predict_what_we_can(load_model(model), dataset, records)
     if answers:
         with output.writing() as scratch:
             write_records(scratch, answers)
@@ -107,13 +105,3 @@ def _refuse_file_names(sentences: list[str]) -> None:
 
 def _files_of(model: str | None) -> list[Path]:
     return list(Path(model).glob("*")) if model else []
-
-
-def _load(model: str | None) -> "Grounder":
-    from stvgbert.systems.loading import load_grounder
-
-    if model is not None:
-        return load_grounder(model)
-    from stvgbert.registry.serving import default_model
-
-    return load_grounder(default_model())

@@ -1,14 +1,32 @@
 """What a project adds to `ground` and `predict`, when they run inside one."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from stvgbert.console import say
 from stvgbert.datasets.records import ANNOTATIONS, Record, Split, read_records
 from stvgbert.errors import StvgbertError
+from stvgbert.nn.saving import write_config
 from stvgbert.project.project import Project, find_root
 from stvgbert.registry.index import model_in_service
 from stvgbert.registry.provenance import Provenance
-from stvgbert.systems.loading import ZERO_SHOT
+from stvgbert.systems.grounder import Grounder
+from stvgbert.systems.loading import ZERO_SHOT, load_grounder
+
+
+def load_model(model: str | None) -> Grounder:
+    """What `--model` names, or the default. In a project, zero-shot has the project's settings."""
+    chosen = default_model() if model is None else model
+    if chosen != ZERO_SHOT or not find_root():
+        return load_grounder(chosen)
+    project = Project.open()
+    settings = project.params.zero_shot
+    # Stages run in the project's root, whereas this command may run in any folder below it.
+    if (local := project.root / settings.detector).is_dir():
+        settings = settings.model_copy(update={"detector": str(local)})
+    with TemporaryDirectory() as scratch:
+        write_config(folder := Path(scratch, ZERO_SHOT), ZERO_SHOT, settings)
+        return load_grounder(folder)
 
 
 def default_model() -> Path | str:
