@@ -17,7 +17,9 @@ def run(
 ) -> None:
     """Run one DVC stage with what it needs, or all of them."""
     from stvgbert.console import say
+    from stvgbert.pipeline.dvc.idle import params_locked
     from stvgbert.pipeline.dvc.repro import repro, targets
+    from stvgbert.project.locks import exclusively
     from stvgbert.project.params_file import parse_value, set_params
     from stvgbert.project.project import PARAMS, Project
 
@@ -32,10 +34,13 @@ def run(
         addresses = targets(project, stage) if stage else []
     except LookupError as error:
         raise typer.BadParameter(str(error), param_hint="STAGE") from None
-    if overrides:
-        set_params(project.root / PARAMS, overrides)
-        say(f"Changed in {PARAMS}: {', '.join(overrides)}.")
-    repro(project.root, addresses)
+    # DVC takes its own locks only after a second or two, in which another `run` could slip in.
+    with exclusively(project.root, "run"):
+        if overrides:
+            with params_locked(project.root):
+                set_params(project.root / PARAMS, overrides)
+            say(f"Changed in {PARAMS}: {', '.join(overrides)}.")
+        repro(project.root, addresses)
 
 
 @app.command()

@@ -79,7 +79,7 @@ def test_killing_dvc_in_each_stage_leaves_no_orphan_and_changes_no_result(finish
                 time.sleep(0.01)
             if name == "train":
                 busy = stvgbert(root, "run", code=1).stderr
-                assert "another run" in busy
+                assert "another run" in busy.lower()
             running_dvc.kill()
             _, alive = psutil.wait_procs(stages, timeout=3)
             assert all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
