@@ -24,3 +24,9 @@ MAX_FILE_BYTES = 512 * 2**20
 
 MAX_JSON_DEPTH = 254
 """Lists and objects within each other. This is orjson's limit for writing, which enforces it."""
+
+MAX_YAML_DEPTH = 50
+"""Levels of nesting. The project's own files have fewer than ten."""
+
+MAX_YAML_REPEATS = 100_000
+"""Characters that a YAML file's aliases may expand to. All of params.yaml has about 2,000."""

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any, Self, get_args
 
 import orjson
-from ruamel.yaml import YAML, YAMLError
 
 from stvgbert.errors import StvgbertError
 from stvgbert.project.params import DEMO_ROOT, System
 from stvgbert.project.project import PARAMS, Project
+from stvgbert.project.yaml_file import InvalidYaml, load_yaml
 from stvgbert.reports.estimates import KINDS, MEASURES
 
 Read = Callable[[str], bytes | None]
@@ -48,7 +48,7 @@ class Recorded:
             for system in systems
             if (content := read(f"metrics/{system}.json")) is not None
         }
-        stages = _yaml(read("dvc.lock")).get("stages", {})
+        stages = _yaml(read("dvc.lock"), "dvc.lock").get("stages", {})
         datasets = {
             system: dependency["md5"]
             for system in metrics
@@ -56,7 +56,9 @@ class Recorded:
             if dependency["path"] == "artifacts/dataset"
         }
         # The lock says what was run; params.yaml may have been edited since.
-        params = stages.get("validate", {}).get("params", {}).get(PARAMS) or _yaml(read(PARAMS))
+        params = stages.get("validate", {}).get("params", {}).get(PARAMS) or _yaml(
+            read(PARAMS), PARAMS
+        )
         root = params.get("data", {}).get("root", DEMO_ROOT)
         return cls(metrics, Path(root) == Path(DEMO_ROOT), datasets)
 
@@ -117,8 +119,8 @@ def _metrics(content: bytes, name: str) -> dict[str, Any]:
     raise StvgbertError(f"{name} is not a metrics file. `dvc repro` writes a new one.")
 
 
-def _yaml(content: bytes | None) -> dict[str, Any]:
-    with suppress(YAMLError):
-        if isinstance(values := YAML(typ="safe").load(content or b""), dict):
+def _yaml(content: bytes | None, name: str) -> dict[str, Any]:
+    with suppress(InvalidYaml):
+        if isinstance(values := load_yaml(content or b"", name), dict):
             return values
     return {}

@@ -4,18 +4,17 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
-
 from stvgbert.errors import StvgbertError
-from stvgbert.files import atomic
+from stvgbert.limits import MAX_YAML_DEPTH
 from stvgbert.project.params import AUTO, Params
+from stvgbert.project.yaml_file import InvalidYaml, load_yaml, write_yaml
 
 Overrides = Mapping[str, Any]
 """Values by dotted name, such as {"stvgbert.train.epochs": 5}."""
 
 
 def read_params(path: Path, overrides: Overrides | None = None) -> Params:
-    values = _overridden(_load(path, YAML(typ="safe")), overrides or {})
+    values = _overridden(_load(path), overrides or {})
     params = Params.parse(values, path.name)
     # A mistyped name whose value is `auto` was dropped before it could be refused.
     for name in _unknown(values, params.model_dump(by_alias=True)):
@@ -26,29 +25,19 @@ def read_params(path: Path, overrides: Overrides | None = None) -> Params:
 def set_params(path: Path, overrides: Overrides) -> None:
     """Change values in the file, keeping its comments. Bad values leave it as it was."""
     read_params(path, overrides)
-    yaml = YAML()
-    yaml.width, yaml.preserve_quotes = 1000, True
-    yaml.representer.add_representer(
-        type(None), lambda dumper, _: dumper.represent_scalar("tag:yaml.org,2002:null", "null")
-    )
-    changed = _overridden(_load(path, yaml), overrides)
-    with atomic(path) as scratch:
-        yaml.dump(changed, scratch)
+    write_yaml(path, _overridden(_load(path, editable=True), overrides))
 
 
 def parse_value(text: str) -> Any:
     """A value typed on the command line, read as it would be in the file."""
     try:
-        return YAML(typ="safe").load(text)
-    except (YAMLError, ValueError, TypeError):
+        return load_yaml(text, "A value given to --set")
+    except InvalidYaml:
         return text
 
 
-def _load(path: Path, yaml: YAML) -> dict[str, Any]:
-    try:
-        values = yaml.load(path)
-    except (YAMLError, ValueError, TypeError) as error:
-        raise StvgbertError(f"{path.name} is not valid YAML. Correct it: {error}") from None
+def _load(path: Path, editable: bool = False) -> dict[str, Any]:
+    values = load_yaml(path.read_bytes(), path.name, editable=editable)
     if not isinstance(values, dict):
         raise StvgbertError(f"{path.name} holds no parameters. Restore it from git.")
     return values
@@ -57,6 +46,8 @@ def _load(path: Path, yaml: YAML) -> dict[str, Any]:
 def _overridden(values: dict[str, Any], overrides: Overrides) -> dict[str, Any]:
     for name, value in overrides.items():
         *sections, key = name.split(".")
+        if len(sections) >= MAX_YAML_DEPTH:
+            raise StvgbertError(f"There is no parameter {name[:40]}... Correct its name.")
         node = values
         for section in sections:
             if node.get(section, AUTO) == AUTO:

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ruamel.yaml import YAML
-
 from stvgbert import __version__
 from stvgbert.console import say
 from stvgbert.project.dvc_command import dvc
 from stvgbert.project.project import GRAPH_FILES, VERSION_FILE, Project
+from stvgbert.project.yaml_file import load_yaml
 
 
 def targets(project: Project, stage: str) -> list[str]:
@@ -18,7 +17,9 @@ def targets(project: Project, stage: str) -> list[str]:
     names: dict[str, str] = {}
     for file in GRAPH_FILES:
         if (project.root / file).exists():
-            names |= dict.fromkeys(YAML(typ="safe").load(project.root / file)["stages"], file)
+            names |= dict.fromkeys(
+                load_yaml((project.root / file).read_bytes(), file)["stages"], file
+            )
     if file_of_stage := names.get(stage.partition("@")[0]):
         return [f"{file_of_stage}:{stage}"]
     raise LookupError(f"there is no stage {stage!r}; choose from train, {', '.join(names)}")
