@@ -8,13 +8,24 @@ stages:
       - ${data.root}
       - stvgbert/datasets/dataset.py
       - stvgbert/datasets/expectations.py
-      - stvgbert/datasets/formats
+      - stvgbert/datasets/formats/benchmarks.py
+      - stvgbert/datasets/formats/context.py
+      - stvgbert/datasets/formats/exporting.py
+      - stvgbert/datasets/formats/hcstvg.py
+      - stvgbert/datasets/formats/tracks.py
+      - stvgbert/datasets/formats/videos.py
+      - stvgbert/datasets/formats/vidor.py
+      - stvgbert/datasets/formats/vidstg.py
       - stvgbert/datasets/inspection.py
       - stvgbert/datasets/measurements.py
       - stvgbert/datasets/recordings.py
       - stvgbert/datasets/records.py
       - stvgbert/datasets/validation.py
+      - stvgbert/limits.py
+      - stvgbert/project/params.py
       - stvgbert/stages/validate.py
+      - stvgbert/tube.py
+      - stvgbert/video/container.py
       - stvgbert/video/probe.py
       - stvgbert/video/truncation.py
     params:
@@ -27,10 +38,15 @@ stages:
     cmd: python -m stvgbert stage split
     deps:
       - artifacts/checked
+      - stvgbert/datasets/dataset.py
       - stvgbert/datasets/recordings.py
+      - stvgbert/datasets/records.py
       - stvgbert/datasets/split_file.py
       - stvgbert/datasets/splits.py
+      - stvgbert/limits.py
+      - stvgbert/project/params.py
       - stvgbert/stages/split.py
+      - stvgbert/tube.py
     params:
       - split
     outs:
@@ -47,15 +63,63 @@ stages:
       deps:
         - artifacts/dataset
         - artifacts/models/${item}
-        - stvgbert/evaluation
+        - stvgbert/datasets/dataset.py
+        - stvgbert/datasets/records.py
+        - stvgbert/evaluation/baselines.py
+        - stvgbert/evaluation/metrics.py
+        - stvgbert/evaluation/presence.py
+        - stvgbert/evaluation/protocols.py
         - stvgbert/language
+        - stvgbert/limits.py
         - stvgbert/nn
+        - stvgbert/project/params.py
+        - stvgbert/proposals/appearance.py
+        - stvgbert/proposals/background.py
+        - stvgbert/proposals/box_features.py
+        - stvgbert/proposals/camera.py
+        - stvgbert/proposals/cleanup.py
+        - stvgbert/proposals/colours.py
+        - stvgbert/proposals/detection.py
+        - stvgbert/proposals/kalman.py
+        - stvgbert/proposals/pretrained.py
+        - stvgbert/proposals/proposer.py
+        - stvgbert/proposals/scenes.py
+        - stvgbert/proposals/settings.py
+        - stvgbert/proposals/store.py
+        - stvgbert/proposals/track.py
+        - stvgbert/proposals/tracker.py
         - stvgbert/stages/evaluate.py
-        - stvgbert/proposals
-        - stvgbert/systems
+        - stvgbert/systems/grounder.py
+        - stvgbert/systems/loading.py
+        - stvgbert/systems/one_stage/branches.py
+        - stvgbert/systems/one_stage/encoder.py
+        - stvgbert/systems/one_stage/features.py
+        - stvgbert/systems/one_stage/grounder.py
+        - stvgbert/systems/one_stage/network.py
+        - stvgbert/systems/one_stage/remembered.py
+        - stvgbert/systems/one_stage/search.py
+        - stvgbert/systems/one_stage/settings.py
+        - stvgbert/systems/one_stage/st_vilbert.py
+        - stvgbert/systems/one_stage/targets.py
+        - stvgbert/systems/predict.py
+        - stvgbert/systems/resumable.py
+        - stvgbert/systems/tube_matcher/bundle.py
+        - stvgbert/systems/tube_matcher/filters.py
+        - stvgbert/systems/tube_matcher/grounder.py
+        - stvgbert/systems/tube_matcher/inputs.py
+        - stvgbert/systems/tube_matcher/network.py
+        - stvgbert/systems/tube_matcher/ranking.py
+        - stvgbert/systems/tube_matcher/settings.py
+        - stvgbert/systems/zero_shot
+        - stvgbert/training/settings.py
         - stvgbert/tube.py
+        - stvgbert/video/container.py
         - stvgbert/video/decode.py
+        - stvgbert/video/packed.py
+        - stvgbert/video/probe.py
         - stvgbert/video/sampling.py
+        - stvgbert/video/settings.py
+        - stvgbert/video/truncation.py
       params:
         - evaluate
       outs:

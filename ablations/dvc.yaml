@@ -16,12 +16,47 @@ stages:
       - artifacts/features
       - artifacts/frames
       - artifacts/models/stvgbert
+      - stvgbert/datasets/dataset.py
+      - stvgbert/datasets/demo/settings.py
+      - stvgbert/datasets/records.py
+      - stvgbert/evaluation/metrics.py
+      - stvgbert/evaluation/presence.py
+      - stvgbert/evaluation/protocols.py
+      - stvgbert/limits.py
       - stvgbert/nn
+      - stvgbert/project/params.py
+      - stvgbert/registry/provenance.py
       - stvgbert/stages/ablation.py
+      - stvgbert/stages/features.py
+      - stvgbert/stages/frames.py
       - stvgbert/stages/train.py
-      - stvgbert/stages/train_stvgbert.py
-      - stvgbert/systems/one_stage
+      - stvgbert/stages/trainers/network.py
+      - stvgbert/stages/trainers/stvgbert.py
+      - stvgbert/systems/grounder.py
+      - stvgbert/systems/one_stage/augment.py
+      - stvgbert/systems/one_stage/branches.py
+      - stvgbert/systems/one_stage/clips.py
+      - stvgbert/systems/one_stage/encoder.py
+      - stvgbert/systems/one_stage/features.py
+      - stvgbert/systems/one_stage/loss.py
+      - stvgbert/systems/one_stage/network.py
+      - stvgbert/systems/one_stage/search.py
+      - stvgbert/systems/one_stage/settings.py
+      - stvgbert/systems/one_stage/st_vilbert.py
+      - stvgbert/systems/one_stage/starting.py
+      - stvgbert/systems/one_stage/targets.py
+      - stvgbert/systems/one_stage/task.py
+      - stvgbert/systems/one_stage/vilbert.py
+      - stvgbert/systems/table.py
       - stvgbert/training
+      - stvgbert/tube.py
+      - stvgbert/video/container.py
+      - stvgbert/video/decode.py
+      - stvgbert/video/packed.py
+      - stvgbert/video/probe.py
+      - stvgbert/video/sampling.py
+      - stvgbert/video/settings.py
+      - stvgbert/video/truncation.py
     params:
       - stvgbert
     outs:
@@ -39,13 +74,45 @@ stages:
       - artifacts/dataset
       - artifacts/models/tube-matcher
       - artifacts/proposals
-      - stvgbert/language
+      - stvgbert/datasets/dataset.py
+      - stvgbert/datasets/demo/settings.py
+      - stvgbert/datasets/records.py
+      - stvgbert/evaluation/metrics.py
+      - stvgbert/evaluation/presence.py
+      - stvgbert/evaluation/protocols.py
+      - stvgbert/language/clothes.py
+      - stvgbert/language/grammar.py
+      - stvgbert/language/people.py
+      - stvgbert/language/phrases.py
+      - stvgbert/language/vocabulary.py
+      - stvgbert/limits.py
       - stvgbert/nn
+      - stvgbert/project/params.py
+      - stvgbert/proposals
+      - stvgbert/registry/provenance.py
       - stvgbert/stages/ablation.py
+      - stvgbert/stages/proposals.py
       - stvgbert/stages/train.py
-      - stvgbert/stages/train_matcher.py
-      - stvgbert/systems/tube_matcher
+      - stvgbert/stages/trainers/network.py
+      - stvgbert/stages/trainers/tube_matcher.py
+      - stvgbert/systems/grounder.py
+      - stvgbert/systems/table.py
+      - stvgbert/systems/tube_matcher/bundle.py
+      - stvgbert/systems/tube_matcher/filters.py
+      - stvgbert/systems/tube_matcher/inputs.py
+      - stvgbert/systems/tube_matcher/loss.py
+      - stvgbert/systems/tube_matcher/network.py
+      - stvgbert/systems/tube_matcher/pairs.py
+      - stvgbert/systems/tube_matcher/ranking.py
+      - stvgbert/systems/tube_matcher/settings.py
+      - stvgbert/systems/tube_matcher/task.py
       - stvgbert/training
+      - stvgbert/tube.py
+      - stvgbert/video/container.py
+      - stvgbert/video/decode.py
+      - stvgbert/video/probe.py
+      - stvgbert/video/sampling.py
+      - stvgbert/video/truncation.py
     params:
       - tube-matcher
     outs:
@@ -64,15 +131,47 @@ stages:
         - artifacts/models/ablation/stvgbert-no-svg-${item}
         - artifacts/models/ablation/stvgbert-no-tvg-${item}
         - artifacts/models/ablation/stvgbert-simple-${item}
-        - stvgbert/evaluation
+        - stvgbert/datasets/dataset.py
+        - stvgbert/datasets/demo/settings.py
+        - stvgbert/datasets/records.py
+        - stvgbert/evaluation/baselines.py
+        - stvgbert/evaluation/metrics.py
+        - stvgbert/evaluation/presence.py
+        - stvgbert/evaluation/protocols.py
+        - stvgbert/limits.py
         - stvgbert/nn
+        - stvgbert/project/params.py
+        - stvgbert/registry/provenance.py
+        - stvgbert/reports/ablations.py
+        - stvgbert/reports/estimates.py
+        - stvgbert/stages/ablation.py
         - stvgbert/stages/ablation_scores.py
+        - stvgbert/stages/evaluate.py
+        - stvgbert/stages/train.py
         - stvgbert/systems/grounder.py
-        - stvgbert/systems/one_stage
+        - stvgbert/systems/loading.py
+        - stvgbert/systems/one_stage/branches.py
+        - stvgbert/systems/one_stage/encoder.py
+        - stvgbert/systems/one_stage/features.py
+        - stvgbert/systems/one_stage/grounder.py
+        - stvgbert/systems/one_stage/network.py
+        - stvgbert/systems/one_stage/remembered.py
+        - stvgbert/systems/one_stage/search.py
+        - stvgbert/systems/one_stage/settings.py
+        - stvgbert/systems/one_stage/st_vilbert.py
+        - stvgbert/systems/one_stage/targets.py
         - stvgbert/systems/predict.py
+        - stvgbert/systems/resumable.py
+        - stvgbert/systems/stvgbert_ablation.py
+        - stvgbert/training/settings.py
         - stvgbert/tube.py
+        - stvgbert/video/container.py
         - stvgbert/video/decode.py
+        - stvgbert/video/packed.py
+        - stvgbert/video/probe.py
         - stvgbert/video/sampling.py
+        - stvgbert/video/settings.py
+        - stvgbert/video/truncation.py
       params:
         - evaluate
         - frames
@@ -95,17 +194,61 @@ stages:
         - artifacts/models/ablation/tube-matcher-fo-${item}
         - artifacts/models/ablation/tube-matcher-fo-fi-${item}
         - artifacts/models/ablation/tube-matcher-full-${item}
-        - stvgbert/evaluation
-        - stvgbert/language
+        - stvgbert/datasets/dataset.py
+        - stvgbert/datasets/demo/settings.py
+        - stvgbert/datasets/records.py
+        - stvgbert/evaluation/baselines.py
+        - stvgbert/evaluation/metrics.py
+        - stvgbert/evaluation/presence.py
+        - stvgbert/evaluation/protocols.py
+        - stvgbert/language/clothes.py
+        - stvgbert/language/grammar.py
+        - stvgbert/language/people.py
+        - stvgbert/language/phrases.py
+        - stvgbert/language/vocabulary.py
+        - stvgbert/limits.py
         - stvgbert/nn
+        - stvgbert/project/params.py
+        - stvgbert/proposals/appearance.py
+        - stvgbert/proposals/background.py
+        - stvgbert/proposals/box_features.py
+        - stvgbert/proposals/camera.py
+        - stvgbert/proposals/cleanup.py
+        - stvgbert/proposals/colours.py
+        - stvgbert/proposals/detection.py
+        - stvgbert/proposals/kalman.py
+        - stvgbert/proposals/pretrained.py
+        - stvgbert/proposals/proposer.py
+        - stvgbert/proposals/scenes.py
+        - stvgbert/proposals/settings.py
+        - stvgbert/proposals/store.py
+        - stvgbert/proposals/track.py
+        - stvgbert/proposals/tracker.py
+        - stvgbert/registry/provenance.py
+        - stvgbert/reports/ablations.py
+        - stvgbert/reports/estimates.py
+        - stvgbert/stages/ablation.py
         - stvgbert/stages/ablation_scores.py
-        - stvgbert/proposals
+        - stvgbert/stages/evaluate.py
+        - stvgbert/stages/train.py
         - stvgbert/systems/grounder.py
+        - stvgbert/systems/loading.py
         - stvgbert/systems/predict.py
-        - stvgbert/systems/tube_matcher
+        - stvgbert/systems/resumable.py
+        - stvgbert/systems/tube_matcher/bundle.py
+        - stvgbert/systems/tube_matcher/filters.py
+        - stvgbert/systems/tube_matcher/grounder.py
+        - stvgbert/systems/tube_matcher/inputs.py
+        - stvgbert/systems/tube_matcher/network.py
+        - stvgbert/systems/tube_matcher/ranking.py
+        - stvgbert/systems/tube_matcher/settings.py
+        - stvgbert/training/settings.py
         - stvgbert/tube.py
+        - stvgbert/video/container.py
         - stvgbert/video/decode.py
+        - stvgbert/video/probe.py
         - stvgbert/video/sampling.py
+        - stvgbert/video/truncation.py
       params:
         - evaluate
         - proposals

@@ -1,6 +1,7 @@
 """The share of a training step spent waiting for data, in a project that has its stores."""
 
 from functools import partial
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
 
@@ -8,16 +9,16 @@ import typer
 
 from benchmarks.measure import seconds, show
 from stvgbert.project.project import Project
-from stvgbert.stages.train import recipe_of
+from stvgbert.systems.table import SYSTEMS
 from stvgbert.training.checkpoint import Checkpoint
 from stvgbert.training.loop import Trainer
 
-SYSTEMS = ("stvgbert", "tube-matcher")
+NETWORKS = ("stvgbert", "tube-matcher")
 
 
 def measure(project: Project, system: str, steps: int) -> dict[str, float]:
     dataset = project.dataset()
-    recipe = recipe_of(system)(project, dataset)
+    recipe = import_module(SYSTEMS[system].trainer).recipe(project, dataset)
     task = recipe.build(dataset.split("train"))
     trainer = Trainer(task, recipe.train, [], Checkpoint(project.scratch / "unused.pt", ""))
     batches = trainer.batches()
@@ -27,7 +28,7 @@ def measure(project: Project, system: str, steps: int) -> dict[str, float]:
 
 
 def main(project: Path, steps: int = 50) -> None:
-    show({system: measure(Project.open(project), system, steps) for system in SYSTEMS})
+    show({system: measure(Project.open(project), system, steps) for system in NETWORKS})
 
 
 if __name__ == "__main__":

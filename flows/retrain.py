@@ -14,7 +14,7 @@ def retrain() -> str:
             run.outcome = "Nothing is new since the last decision."
             return run.outcome
         run_stage(project, f"train-{project.params.retrain.system}")
-        contest = step(compare)(project)
-        run.outcome = str(step(decide)(project, contest))
+        comparison = step(compare)(project)
+        run.outcome = str(step(decide)(project, comparison))
         publish("retrain", run.outcome)
         return run.outcome

@@ -6,7 +6,11 @@ stages:
     cmd: python -m stvgbert stage demo
     deps:
       - stvgbert/datasets/demo
+      - stvgbert/datasets/records.py
+      - stvgbert/limits.py
+      - stvgbert/project/params.py
       - stvgbert/stages/demo.py
+      - stvgbert/tube.py
       - stvgbert/video/encode.py
     params:
       - demo
@@ -19,10 +23,16 @@ stages:
     cmd: python -m stvgbert stage frames
     deps:
       - artifacts/checked/videos.json
+      - stvgbert/project/params.py
       - stvgbert/stages/frames.py
+      - stvgbert/tube.py
+      - stvgbert/video/container.py
       - stvgbert/video/decode.py
       - stvgbert/video/packed.py
+      - stvgbert/video/probe.py
       - stvgbert/video/sampling.py
+      - stvgbert/video/settings.py
+      - stvgbert/video/truncation.py
     params:
       - data.root
       - frames
@@ -36,12 +46,27 @@ stages:
     cmd: python -m stvgbert stage features
     deps:
       - artifacts/frames
-      - stvgbert/nn/backbone.py
-      - stvgbert/nn/fused.py
+      - stvgbert/nn
+      - stvgbert/project/params.py
       - stvgbert/stages/features.py
+      - stvgbert/stages/frames.py
+      - stvgbert/systems/one_stage/branches.py
       - stvgbert/systems/one_stage/encoder.py
       - stvgbert/systems/one_stage/features.py
+      - stvgbert/systems/one_stage/network.py
+      - stvgbert/systems/one_stage/settings.py
+      - stvgbert/systems/one_stage/st_vilbert.py
       - stvgbert/systems/one_stage/starting.py
+      - stvgbert/systems/one_stage/vilbert.py
+      - stvgbert/training/settings.py
+      - stvgbert/tube.py
+      - stvgbert/video/container.py
+      - stvgbert/video/decode.py
+      - stvgbert/video/packed.py
+      - stvgbert/video/probe.py
+      - stvgbert/video/sampling.py
+      - stvgbert/video/settings.py
+      - stvgbert/video/truncation.py
     params:
       - stvgbert.encoder
       - stvgbert.preset
@@ -56,12 +81,28 @@ stages:
     cmd: python -m stvgbert stage proposals
     deps:
       - artifacts/dataset
+      - stvgbert/datasets/dataset.py
+      - stvgbert/datasets/records.py
+      - stvgbert/evaluation/metrics.py
+      - stvgbert/evaluation/presence.py
+      - stvgbert/evaluation/protocols.py
+      - stvgbert/language/vocabulary.py
+      - stvgbert/limits.py
       - stvgbert/nn/backbone.py
+      - stvgbert/nn/configs.py
+      - stvgbert/nn/device.py
       - stvgbert/nn/fused.py
-      - stvgbert/stages/proposals.py
+      - stvgbert/nn/hub.py
+      - stvgbert/nn/saving.py
+      - stvgbert/project/params.py
       - stvgbert/proposals
+      - stvgbert/stages/proposals.py
+      - stvgbert/tube.py
+      - stvgbert/video/container.py
       - stvgbert/video/decode.py
+      - stvgbert/video/probe.py
       - stvgbert/video/sampling.py
+      - stvgbert/video/truncation.py
     params:
       - data.root
       - evaluate.protocol
@@ -80,11 +121,45 @@ stages:
       - artifacts/dataset
       - artifacts/features
       - artifacts/frames
+      - stvgbert/datasets/dataset.py
+      - stvgbert/datasets/demo/settings.py
+      - stvgbert/datasets/records.py
+      - stvgbert/evaluation/metrics.py
+      - stvgbert/evaluation/presence.py
+      - stvgbert/evaluation/protocols.py
+      - stvgbert/limits.py
       - stvgbert/nn
+      - stvgbert/project/params.py
+      - stvgbert/registry/provenance.py
+      - stvgbert/stages/features.py
+      - stvgbert/stages/frames.py
       - stvgbert/stages/train.py
-      - stvgbert/stages/train_stvgbert.py
-      - stvgbert/systems/one_stage
+      - stvgbert/stages/trainers/network.py
+      - stvgbert/stages/trainers/stvgbert.py
+      - stvgbert/systems/grounder.py
+      - stvgbert/systems/one_stage/augment.py
+      - stvgbert/systems/one_stage/branches.py
+      - stvgbert/systems/one_stage/clips.py
+      - stvgbert/systems/one_stage/encoder.py
+      - stvgbert/systems/one_stage/features.py
+      - stvgbert/systems/one_stage/loss.py
+      - stvgbert/systems/one_stage/network.py
+      - stvgbert/systems/one_stage/search.py
+      - stvgbert/systems/one_stage/settings.py
+      - stvgbert/systems/one_stage/st_vilbert.py
+      - stvgbert/systems/one_stage/starting.py
+      - stvgbert/systems/one_stage/targets.py
+      - stvgbert/systems/one_stage/task.py
+      - stvgbert/systems/one_stage/vilbert.py
       - stvgbert/training
+      - stvgbert/tube.py
+      - stvgbert/video/container.py
+      - stvgbert/video/decode.py
+      - stvgbert/video/packed.py
+      - stvgbert/video/probe.py
+      - stvgbert/video/sampling.py
+      - stvgbert/video/settings.py
+      - stvgbert/video/truncation.py
     params:
       - stvgbert
     outs:
@@ -96,12 +171,43 @@ stages:
     deps:
       - artifacts/dataset
       - artifacts/proposals
-      - stvgbert/language
+      - stvgbert/datasets/dataset.py
+      - stvgbert/datasets/demo/settings.py
+      - stvgbert/datasets/records.py
+      - stvgbert/evaluation/metrics.py
+      - stvgbert/evaluation/presence.py
+      - stvgbert/evaluation/protocols.py
+      - stvgbert/language/clothes.py
+      - stvgbert/language/grammar.py
+      - stvgbert/language/people.py
+      - stvgbert/language/phrases.py
+      - stvgbert/language/vocabulary.py
+      - stvgbert/limits.py
       - stvgbert/nn
+      - stvgbert/project/params.py
+      - stvgbert/proposals
+      - stvgbert/registry/provenance.py
+      - stvgbert/stages/proposals.py
       - stvgbert/stages/train.py
-      - stvgbert/stages/train_matcher.py
-      - stvgbert/systems/tube_matcher
+      - stvgbert/stages/trainers/network.py
+      - stvgbert/stages/trainers/tube_matcher.py
+      - stvgbert/systems/grounder.py
+      - stvgbert/systems/tube_matcher/bundle.py
+      - stvgbert/systems/tube_matcher/filters.py
+      - stvgbert/systems/tube_matcher/inputs.py
+      - stvgbert/systems/tube_matcher/loss.py
+      - stvgbert/systems/tube_matcher/network.py
+      - stvgbert/systems/tube_matcher/pairs.py
+      - stvgbert/systems/tube_matcher/ranking.py
+      - stvgbert/systems/tube_matcher/settings.py
+      - stvgbert/systems/tube_matcher/task.py
       - stvgbert/training
+      - stvgbert/tube.py
+      - stvgbert/video/container.py
+      - stvgbert/video/decode.py
+      - stvgbert/video/probe.py
+      - stvgbert/video/sampling.py
+      - stvgbert/video/truncation.py
     params:
       - tube-matcher
     outs:
@@ -112,6 +218,11 @@ stages:
     wdir: ..
     cmd: python -m stvgbert stage train zero-shot
     deps:
+      - stvgbert/nn/hub.py
+      - stvgbert/nn/saving.py
+      - stvgbert/project/params.py
+      - stvgbert/stages/train.py
+      - stvgbert/stages/trainers/zero_shot.py
       - stvgbert/systems/zero_shot/settings.py
     params:
       - zero-shot

@@ -1,23 +1,31 @@
 """The per-video cache under frames, features and proposals."""
 
 from collections.abc import Iterable
+from copy import copy
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from stvgbert.files import fingerprint, remove
+from stvgbert.source import code_fingerprint
 
 
 class VideoStore:
     """One file per video, named by the video's content and by everything that shaped the file.
 
-    A replaced video, a changed setting or another format version gives another name, so nothing
-    stale can be read. Write entries with `files.atomic`: a file that exists is then whole.
+    A replaced video, a changed setting or changed code gives another name, so nothing stale
+    can be read. Write entries with `files.atomic`: a file that exists is then whole.
     """
 
     def __init__(self, folder: Path, suffix: str, format_version: int, settings: Any) -> None:
         self.folder = folder
         self.tag = f"v{format_version}-{fingerprint(settings)[:12]}"
         self.suffix = suffix
+
+    def made_by(self, *modules: str) -> Self:
+        """This store, with names that also follow the code in these modules and their imports."""
+        store = copy(self)
+        store.tag = f"{self.tag}-{code_fingerprint(*modules)[:8]}"
+        return store
 
     def path(self, digest: str) -> Path:
         return self.folder / f"{digest}-{self.tag}{self.suffix}"

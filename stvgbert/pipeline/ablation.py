@@ -2,18 +2,21 @@
 
 from stvgbert.errors import StvgbertError
 from stvgbert.project.project import Project
-from stvgbert.stages.ablation import VARIANTS, ablated_systems, refuse_fine_tuning
+from stvgbert.stages.ablation import ABLATED, ablated_systems, refuse_fine_tuning
+from stvgbert.systems.table import SYSTEMS
 
 
 def targets(project: Project) -> list[str]:
     """DVC's addresses for the whole ablation, seed by seed, each after those that it needs."""
     if not (systems := ablated_systems(project)):
-        raise StvgbertError(f"Only {' and '.join(VARIANTS)} have ablations. Add one to `systems`.")
+        raise StvgbertError(f"Only {' and '.join(ABLATED)} have ablations. Add one to `systems`.")
     for system in systems:
         refuse_fine_tuning(project, system)
     addresses = []
     for seed in project.params.ablation.seeds:
         for system in systems:
-            addresses += [f"ablate-{system}@{variant}-{seed}" for variant in VARIANTS[system]]
+            addresses += [
+                f"ablate-{system}@{variant}-{seed}" for variant in SYSTEMS[system].variants
+            ]
             addresses.append(f"ablation-{system}@{seed}")
     return [f"ablations/dvc.yaml:{address}" for address in addresses]

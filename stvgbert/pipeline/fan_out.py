@@ -15,13 +15,11 @@ from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
 from stvgbert.errors import StvgbertError
 from stvgbert.parallel import core_count
-from stvgbert.pipeline.dvc.stage_states import stage_states
 from stvgbert.pipeline.tasks import hide_expected_tracebacks, step
 from stvgbert.project.project import Project
 from stvgbert.project.stores import StoreJob
+from stvgbert.systems.table import SYSTEMS
 
-# Features come last, since they leave torch with the one thread that would slow a detector.
-STORES = ("frames", "proposals", "features")
 MOST_TASKS = 256
 """For one store. Beyond that a task takes several videos, since each task costs time too."""
 
@@ -39,8 +37,9 @@ class _Work:
 
 def needed_stores(project: Project) -> list[str]:
     """The stages with a store that the chosen systems need."""
-    needed = {stage.name for stage in stage_states(project.root, ablations=False)}
-    return [name for name in STORES if name in needed]
+    stores = {store for name in project.params.systems for store in SYSTEMS[name].stores}
+    # Features come last, since they leave torch with the one thread that would slow a detector.
+    return sorted(stores, key=lambda store: (store == "features", store))
 
 
 def task_runner(dask: str | None) -> TaskRunner[Any]:

@@ -1,22 +1,22 @@
 """Putting a model in service by hand, with the test metrics that DVC holds for it."""
 
-from typing import Any, get_args
+from typing import Any
 
 from stvgbert.console import say
 from stvgbert.errors import StvgbertError
 from stvgbert.files import read_json
 from stvgbert.pipeline.dvc.stage_states import stage_states
-from stvgbert.project.params import System
 from stvgbert.project.project import Project
 from stvgbert.registry.index import Registry, Version
 from stvgbert.registry.versions import folder_digest, register, serve
 from stvgbert.systems.loading import load_grounder
+from stvgbert.systems.table import SYSTEMS
 
 
 def promote(project: Project, name: str) -> Version:
     """Put in service a version, or the model that DVC last trained for a system."""
     with Registry.changing(project.root) as registry:
-        if name in get_args(System):
+        if name in SYSTEMS:
             model = project.model(name)
             if not model.is_dir():
                 raise StvgbertError(f"{model} is missing. Run `stvgbert run train-{name}`.")
@@ -26,7 +26,7 @@ def promote(project: Project, name: str) -> Version:
         elif found := registry.find(name):
             version = found
         else:
-            known = [*(version.name for version in registry.versions), *get_args(System)]
+            known = [*(version.name for version in registry.versions), *SYSTEMS]
             raise StvgbertError(f"There is no model {name!r}. Choose from {', '.join(known)}.")
         serve(project.root, registry, version)
     return version

@@ -25,6 +25,7 @@ from stvgbert.stages.ablation import ablated_systems
 from stvgbert.stages.ablation_scores import made_from, read_scores, scores_file
 from stvgbert.stages.evaluate import TEST_PREDICTIONS
 from stvgbert.stages.validate import CHECKS
+from stvgbert.systems.table import SYSTEMS
 from stvgbert.training.settings import HISTORY
 
 PAGE = "reports/index.html"
@@ -68,7 +69,7 @@ class Findings:
         elif not report.checks:
             raise StvgbertError(f"{project.root} has no results to report. Run `dvc repro` first.")
         report.notes += [*self._gaps(recorded), *self.ablation_notes]
-        if "tube-matcher" in report.systems:
+        if any("proposals" in SYSTEMS[system].stores for system in report.systems):
             report.proposals = _read_if_made(project.metrics("proposals"))
         if against is not None:
             report.against = compare(project, report.systems, against)

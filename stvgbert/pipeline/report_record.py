@@ -5,15 +5,16 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self, get_args
+from typing import Any, Self
 
 import orjson
 
 from stvgbert.errors import StvgbertError
-from stvgbert.project.params import DEMO_ROOT, System
+from stvgbert.project.params import DEMO_ROOT
 from stvgbert.project.project import PARAMS, Project
 from stvgbert.project.yaml_file import InvalidYaml, load_yaml
 from stvgbert.reports.estimates import KINDS, MEASURES
+from stvgbert.systems.table import SYSTEMS
 
 Read = Callable[[str], bytes | None]
 """From a path in the project to that file's content, if it exists."""
@@ -39,7 +40,7 @@ class Recorded:
         def read(name: str) -> bytes | None:
             return _git(root, "cat-file", "blob", f"{commit}:./{name}")
 
-        return cls._read(read, get_args(System), f" at {commit[:10]}")
+        return cls._read(read, SYSTEMS, f" at {commit[:10]}")
 
     @classmethod
     def _read(cls, read: Read, systems: Iterable[str], where: str) -> Self:

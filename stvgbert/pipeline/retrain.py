@@ -15,19 +15,18 @@ from stvgbert.nn.saving import write_config
 from stvgbert.project.journal import now
 from stvgbert.project.project import Project
 from stvgbert.registry.index import Decision, Registry, Version
-from stvgbert.registry.provenance import Provenance
+from stvgbert.registry.provenance import Provenance, data_hash
 from stvgbert.registry.versions import folder_digest, intact, register, serve
-from stvgbert.systems.loading import ZERO_SHOT, load_grounder
+from stvgbert.systems.loading import load_grounder
 from stvgbert.systems.predict import predict
+from stvgbert.systems.table import ZERO_SHOT
 
 NEW = "new"
-SECTIONS = {"stvgbert": {"frames", "stvgbert"}, "tube-matcher": {"proposals", "tube_matcher"}}
-"""The parameters that shape each system's model."""
 Metrics = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Contest:
+class Comparison:
     """The new model against its rival."""
 
     inputs: str
@@ -40,11 +39,11 @@ class Contest:
 
 
 def inputs(project: Project) -> str:
-    """Changes with the validated data, and with each setting that could change the decision."""
-    params = project.params
-    shaping = params.model_dump(mode="json", include=SECTIONS[params.retrain.system])
+    """Changes with the training and validation labels, and each setting that could matter."""
+    params, dataset = project.params, project.dataset()
+    labelled = [one for one in dataset.records if one.split != "test" and not one.is_query]
     rule = [params.retrain.margin, params.evaluate.protocol]
-    return fingerprint([folder_digest(project.dataset_folder), shaping, rule])
+    return fingerprint([data_hash(dataset, labelled), params.shaping(params.retrain.system), rule])
 
 
 def is_new(project: Project) -> bool:
@@ -54,18 +53,18 @@ def is_new(project: Project) -> bool:
     return not past or past[-1].inputs != inputs(project)
 
 
-def compare(project: Project) -> Contest:
+def compare(project: Project) -> Comparison:
     """Score the model that DVC last trained, and its rival, on videos that neither learned from."""
     new, dataset = project.model(project.params.retrain.system), project.dataset()
     digest, in_service = folder_digest(new), Registry.read(project.root).in_service
-    contest = partial(Contest, inputs(project), digest, in_service)
+    comparison = partial(Comparison, inputs(project), digest, in_service)
     demo = (provenance := Provenance.read(new)) is not None and provenance.demo
 
     if in_service and demo and not in_service.demo:
         reason = f"A model trained on the demo never replaces {in_service.name}, which was not."
-        return contest(False, reason, {})
+        return comparison(False, reason, {})
     if in_service and in_service.digest == digest:
-        return contest(False, f"The new model is {in_service.name} itself.", {})
+        return comparison(False, f"The new model is {in_service.name} itself.", {})
     models = {NEW: new}
     if in_service and in_service.demo == demo:
         models[in_service.name] = intact(project.root, in_service)
@@ -79,7 +78,7 @@ def compare(project: Project) -> Contest:
         name: score(truth, predict(load_grounder(model), dataset.root, queries), protocol)
         for name, model in models.items()
     }
-    return contest(*judge(scores, project.params.retrain.margin), scores)
+    return comparison(*judge(scores, project.params.retrain.margin), scores)
 
 
 def unseen_validation(dataset: Dataset, models: list[Path]) -> list[Record]:
@@ -114,27 +113,27 @@ def judge(scores: dict[str, Metrics], margin: float) -> tuple[bool, str]:
     return wins, f"{result} and {rival} has {theirs:.2f}: {lead:+.2f} is {verdict}."
 
 
-def decide(project: Project, contest: Contest) -> Decision:
+def decide(project: Project, comparison: Comparison) -> Decision:
     """Record the outcome and, in the same write, put a winner in service."""
     system = project.params.retrain.system
     with Registry.changing(project.root) as registry:
-        if registry.in_service != contest.in_service:
+        if registry.in_service != comparison.in_service:
             raise StvgbertError("The model in service changed meanwhile. Run `retrain` again.")
         promoted = None
-        if contest.wins:
-            metrics = {"val": contest.scores[NEW]}
+        if comparison.wins:
+            metrics = {"val": comparison.scores[NEW]}
             version = register(
-                project.root, registry, project.model(system), contest.digest, metrics
+                project.root, registry, project.model(system), comparison.digest, metrics
             )
             serve(project.root, registry, version)
             promoted = version.name
         decision = Decision(
             at=now(),
             system=system,
-            inputs=contest.inputs,
+            inputs=comparison.inputs,
             promoted=promoted,
-            reason=contest.reason,
-            scores=contest.scores,
+            reason=comparison.reason,
+            scores=comparison.scores,
         )
         registry.decisions.append(decision)
     return decision

@@ -3,23 +3,24 @@
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, create_model, model_validator
 
 from stvgbert.datasets.demo.settings import MODEL_SIZE, DemoSettings
 from stvgbert.datasets.splits import SplitSettings
 from stvgbert.project.retrain_settings import RetrainSettings
 from stvgbert.proposals.settings import ProposalSettings
 from stvgbert.settings import Settings
-from stvgbert.systems.one_stage.settings import StvgbertSettings
-from stvgbert.systems.tube_matcher.settings import MatcherSettings
-from stvgbert.systems.zero_shot.settings import ZeroShotSettings
+from stvgbert.systems.table import SYSTEMS
 from stvgbert.video.settings import FrameSettings
 
 AUTO = "auto"
 """Stands for the default: the preset's value, or what suits the dataset."""
 DEMO_ROOT = "demo"
 
-System = Literal["stvgbert", "tube-matcher", "zero-shot"]
+EXECUTION_SETTINGS = {"activation_checkpointing", "micro_batch", "workers"}
+"""Training settings that trade speed for memory, and leave the model the same."""
+
+SystemName: Any = Literal[tuple(SYSTEMS)]
 
 
 class DataSettings(Settings):
@@ -50,16 +51,21 @@ class ComputeSettings(Settings):
     """Where the features flow runs: None for here, `local`, or a Dask scheduler's address."""
 
 
-class Params(Settings):
+# One section per row of the table. In Python, `tube-matcher` is `params.tube_matcher`.
+_sections: dict[str, Any] = {
+    name.replace("-", "_"): (system.settings, Field(default_factory=system.settings, alias=name))
+    for name, system in SYSTEMS.items()
+}
+SystemSections: Any = create_model("SystemSections", __base__=Settings, **_sections)
+
+
+class Params(SystemSections):
     data: DataSettings = DataSettings()
-    systems: list[System] = Field(default=["stvgbert", "tube-matcher"], min_length=1)
+    systems: list[SystemName] = Field(default=["stvgbert", "tube-matcher"], min_length=1)
     demo: DemoSettings = DemoSettings()
     split: SplitSettings = SplitSettings()
     frames: FrameSettings = FrameSettings()
-    stvgbert: StvgbertSettings = StvgbertSettings()
     proposals: ProposalSettings = ProposalSettings()
-    tube_matcher: MatcherSettings = Field(default=MatcherSettings(), alias="tube-matcher")
-    zero_shot: ZeroShotSettings = Field(default=ZeroShotSettings(), alias="zero-shot")
     evaluate: EvaluateSettings = EvaluateSettings()
     retrain: RetrainSettings = RetrainSettings()
     ablation: AblationSettings = AblationSettings()
@@ -74,6 +80,19 @@ class Params(Settings):
                 suited = {"frames": {"size": MODEL_SIZE}, "proposals": ProposalSettings.for_demo()}
                 return _merged(suited, values)
         return values
+
+    def of(self, system: str) -> Any:
+        """The system's own section."""
+        return getattr(self, system.replace("-", "_"))
+
+    def shaping(self, system: str) -> dict[str, Any]:
+        """The sections that shape the system's model, as plain values."""
+        own = self.of(system).model_dump(mode="json", exclude={"train": EXECUTION_SETTINGS})
+        return self.model_dump(
+            mode="json",
+            by_alias=True,
+            include={name.replace("-", "_") for name in SYSTEMS[system].sections},
+        ) | {system: own}
 
 
 def _without_auto(value: Any) -> Any:

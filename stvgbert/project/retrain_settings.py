@@ -1,15 +1,18 @@
 """Settings of retraining and of its schedule."""
 
-from typing import Literal
+from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator
 
 from stvgbert.settings import Settings
+from stvgbert.systems.table import SYSTEMS
+
+LearningSystem: Any = Literal[tuple(name for name, system in SYSTEMS.items() if system.learns)]
 
 
 class RetrainSettings(Settings):
-    system: Literal["stvgbert", "tube-matcher"] = "stvgbert"
+    system: LearningSystem = "stvgbert"
     margin: float = Field(default=1.0, ge=0, le=100)
     """Points of validation m_vIoU by which a new model must lead to be promoted."""
     cron: str = "0 3 * * *"

@@ -8,9 +8,9 @@ import numpy as np
 from stvgbert.datasets.records import Record
 from stvgbert.evaluation.metrics import SentenceScore
 from stvgbert.reports.estimates import estimate, estimate_by_kind, leading, values_of
+from stvgbert.systems.table import TRUE_SPAN
 
 FULL = "full"
-TRUE_SPAN = "+true-span"
 TITLES = {"stvgbert": "STVGBert's Table 3", "tube-matcher": "MGTV's Table 1"}
 ROWS = {
     "stvgbert": {

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 
 from stvgbert.console import say
-from stvgbert.files import file_digest
-from stvgbert.nn.hub import WEIGHTS, model_folder
+from stvgbert.nn.hub import model_revision
 from stvgbert.parallel import core_count
 from stvgbert.project.project import Project
 from stvgbert.project.stores import StoreJob
@@ -18,13 +17,16 @@ def job(project: Project) -> StoreJob:
     settings, packed = project.params.stvgbert, frames.job(project)
     encoder = settings.encoder
     weights = None if encoder.end_to_end else settings.train.init_from or encoder.weights
-    made_by = {
+    settings_used = {
         "frames": packed.store.tag,
         "architecture": encoder.architecture,
         "stages": encoder.stages,
-        "weights": weights and file_digest(model_folder(weights) / WEIGHTS),
+        "weights": weights and model_revision(weights),
     }
-    store = VideoStore(project.artifacts / "features", ".npy", FORMAT_VERSION, made_by)
+    store = VideoStore(project.artifacts / "features", ".npy", FORMAT_VERSION, settings_used)
+    store = store.made_by(
+        "stvgbert.systems.one_stage.features", "stvgbert.systems.one_stage.encoder"
+    )
 
     def start() -> Callable[[str], None]:
         import torch

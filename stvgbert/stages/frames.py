@@ -7,7 +7,7 @@ from stvgbert.video.packed import frame_store, pack_frames
 
 def job(project: Project) -> StoreJob:
     settings, videos = project.params.frames, raw_videos(project)
-    store = frame_store(project.artifacts / "frames", settings)
+    store = frame_store(project.artifacts / "frames", settings).made_by(pack_frames.__module__)
 
     def build(digest: str) -> None:
         # Whole videos share cores better than one decoder's threads do, unless there is just one.

@@ -17,6 +17,7 @@ from stvgbert.video.probe import probe
 def job(project: Project) -> StoreJob:
     settings, videos = project.params.proposals, raw_videos(project)
     store = proposal_store(project.artifacts / "proposals", settings)
+    store = store.made_by("stvgbert.proposals.proposer")
     # A pretrained detector fills the cores, or the GPU, by itself.
     threaded = settings.detector == BACKGROUND
 

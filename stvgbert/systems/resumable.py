@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from stvgbert import __version__
 from stvgbert.datasets.records import Record, read_records, write_records
 from stvgbert.files import file_stamp, fingerprint, remove
+from stvgbert.source import code_fingerprint
 from stvgbert.systems.grounder import Grounder, Query
 from stvgbert.tube import Tube
 from stvgbert.video.probe import Video
@@ -34,5 +34,6 @@ class ResumableGrounder(Grounder):
 def resumable(grounder: Grounder, model: Path, scratch: Path) -> Iterator[Grounder]:
     """The `grounder` loaded from `model`, with answers kept in `scratch` until all went well."""
     stamps = sorted(file_stamp(path) for path in model.rglob("*") if path.is_file())
-    yield ResumableGrounder(grounder, scratch / fingerprint([__version__, stamps]))
+    code = code_fingerprint(type(grounder).__module__, __name__)
+    yield ResumableGrounder(grounder, scratch / fingerprint([code, stamps]))
     remove(scratch)

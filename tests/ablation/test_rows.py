@@ -9,7 +9,9 @@ from stvgbert.project.project import Project
 from stvgbert.project.scaffold import init
 from stvgbert.reports.ablations import ROWS
 from stvgbert.stages import ablation, ablation_scores, evaluate
+from stvgbert.systems import stvgbert_ablation
 from stvgbert.systems.grounder import Grounder
+from stvgbert.systems.table import SYSTEMS
 from stvgbert.tube import Tube
 from tests.reports.projects import labels, make_project
 from tests.tiny import tiny_bert, tiny_overrides
@@ -36,7 +38,7 @@ def test_table_3_comes_from_four_models_that_never_see_the_true_span(tmp_path, m
         loaded.append(Scripted(folder))
         return loaded[-1]
 
-    monkeypatch.setattr(ablation_scores, "load_grounder", load)
+    monkeypatch.setattr(stvgbert_ablation, "load_grounder", load)
     ablation_scores.run(project, "stvgbert", "0")
     metrics = read_json(project.metrics("ablation/stvgbert-0"))
     assert {row: figures["m_viou"] for row, figures in metrics.items()} == {
@@ -61,10 +63,10 @@ def test_the_whole_ablation_with_tiny_models(tmp_path, monkeypatch):
     for stage in ("demo", "validate", "split", "frames", "features", "proposals"):
         stage_call(stage, [])()
     project = Project.open()
-    for system, variants in ablation.VARIANTS.items():
+    for system in ablation.ABLATED:
         stage_call("train", [system])()
         evaluate.run(project, system)
-        for variant in variants:
+        for variant in SYSTEMS[system].variants:
             stage_call("ablation", [system, variant, "0"])()
         stage_call("ablation_scores", [system, "0"])()
 

@@ -7,6 +7,7 @@ from stvgbert.errors import StvgbertError
 from stvgbert.files import write_json
 from stvgbert.pipeline.ablation import targets
 from stvgbert.stages import ablation
+from stvgbert.systems.table import SYSTEMS
 from tests.reports.projects import labels, make_project
 
 BOTH = {"systems": ["stvgbert", "tube-matcher"]}
@@ -22,7 +23,7 @@ def trained(monkeypatch):
 
 def run_all(project, system, seed):
     write_json(project.model(system) / "config.json", "main")
-    for variant in ablation.VARIANTS[system]:
+    for variant in SYSTEMS[system].variants:
         ablation.run(project, system, variant, seed)
 
 
@@ -52,7 +53,7 @@ def test_main_settings_that_are_a_variant_stand_for_that_variant(tmp_path, train
     assert project.model("ablation/tube-matcher-fo-fi-0").is_dir()
 
 
-@pytest.mark.parametrize("system", ablation.VARIANTS)
+@pytest.mark.parametrize("system", ablation.ABLATED)
 def test_a_fine_tuned_system_is_refused_before_any_training(tmp_path, trained, system):
     project = make_project(tmp_path, labels(), BOTH | {f"{system}.train.init_from": "old"})
     with pytest.raises(StvgbertError, match=f"{system}.train.init_from"):
@@ -94,5 +95,6 @@ def test_the_targets_are_dvcs_stages_and_adding_a_seed_changes_none(tmp_path, mo
     assert all(after[name][:2] == stage[:2] for name, stage in before.items())
     assert not any("seeds" in str(deps) for _, deps, _ in after.values())
     made = {Path(out.fs_path) for _, _, outs in after.values() for out in outs}
-    for system, variants in ablation.VARIANTS.items():
+    for system in ablation.ABLATED:
+        variants = SYSTEMS[system].variants
         assert {project.model(ablation.model_name(system, v, "3")) for v in variants} <= made

@@ -61,11 +61,11 @@ def evaluate_with(project, system, tubes):
 def ablate_with(project, system, seed, tubes, **other_rows):
     """Run the ablation's scoring stage. Every row answers `tubes`, but for those named."""
 
-    def table(_models, _root, queries):
+    def table(_system, _models, _root, queries):
         for row in ROWS[system]:
             yield row, [query.answered(other_rows.get(row, tubes)[query.id]) for query in queries]
 
-    with patch.multiple(ablation_scores, _table_1=table, _table_3=table):
+    with patch.object(ablation_scores, "_rows", table):
         ablation_scores.run(project, system, str(seed))
 
 

@@ -16,8 +16,8 @@ from stvgbert.project.params import Params
 from stvgbert.project.project import Project
 from stvgbert.proposals.proposer import Proposer
 from stvgbert.proposals.settings import ProposalSettings
-from stvgbert.stages import proposals, train_matcher
-from stvgbert.stages.train import fit
+from stvgbert.stages import proposals
+from stvgbert.stages.trainers import tube_matcher as train_matcher
 from stvgbert.systems.tube_matcher.bundle import bundle_models, with_bundled_models
 from stvgbert.tube import box_iou
 from stvgbert.video.encode import write_video
@@ -87,7 +87,7 @@ def project(tmp_path_factory):
         Dataset(project.data, records, videos).save(folder)
     threads = torch.get_num_threads()
     proposals.run(project)
-    fit(project, "tube-matcher", train_matcher.recipe)
+    train_matcher.run(project, "tube-matcher")
     torch.set_num_threads(threads)
     return project
 

@@ -1,0 +1,1 @@
+"""The `train-<system>` stages, one module per system, and what those with a network share."""

@@ -1,0 +1,100 @@
+"""Training a system's network in the shared loop, unless the last model is still the right one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import torch
+
+from stvgbert.console import say
+from stvgbert.datasets.dataset import Dataset
+from stvgbert.datasets.records import Record, Split
+from stvgbert.errors import StvgbertError
+from stvgbert.files import fingerprint
+from stvgbert.nn.hub import model_folder, model_revision
+from stvgbert.project.dvc_state import restore_last_output
+from stvgbert.project.project import Project
+from stvgbert.registry.provenance import Provenance
+from stvgbert.source import code_fingerprint
+from stvgbert.systems.table import SYSTEMS
+from stvgbert.training.checkpoint import Checkpoint
+from stvgbert.training.launch import launch
+from stvgbert.training.loop import train
+from stvgbert.training.settings import TrainSettings
+from stvgbert.training.task import Task
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How one system is trained in one project."""
+
+    system: str
+    train: TrainSettings
+    build: Callable[[list[Record]], Task]
+    """Makes the task from the training records."""
+    store: str
+    """The tag of the store that it reads."""
+    pretrained: list[str]
+    """Fingerprints of the weights that training starts from, other than `train.init_from`."""
+    finish: Callable[[Path], None] | None = None
+    """Writes into the model's folder the settings that training does not use."""
+
+
+def fit(project: Project, name: str, recipe_for: Callable[[Project, Dataset], Recipe]) -> None:
+    """Train into `project.model(name)`, going on from an interrupted run of the same job."""
+    dataset, folder = project.dataset(), project.model(name)
+    recipe = recipe_for(project, dataset)
+    training, validation = _with_span(dataset, "train"), _with_span(dataset, "val")
+    if all(record.boxes is None for record in training):
+        raise StvgbertError(
+            f"No training record in {project.params.data.root} has boxes. Add some, or set "
+            "`systems: [zero-shot]`, which needs no training."
+        )
+    parent, params = recipe.train.init_from, project.params.shaping(recipe.system)
+    provenance = Provenance.of(
+        dataset, [*training, *validation], params, model_folder(parent) if parent else None
+    )
+    provenance.inputs = fingerprint(
+        [
+            provenance.data_hash,
+            params | {recipe.system: params[recipe.system] | {"inference": None}},
+            [recipe.store, *recipe.pretrained, parent and model_revision(parent)],
+            code_fingerprint(SYSTEMS[recipe.system].trainer),
+        ]
+    )
+    finish = partial(_finish, recipe, provenance)
+    # DVC runs the stage for any change to the dataset or the system's section of params.yaml.
+    last = restore_last_output(project.root, folder) and Provenance.read(folder)
+    if last and last.inputs == provenance.inputs:
+        finish(folder)
+        say(f"Nothing that training uses has changed, so {name} keeps its weights.")
+        return
+    checkpoint = Checkpoint(project.scratch / "checkpoints" / f"{name}.pt", provenance.inputs)
+    job = partial(_train, recipe, training, validation, folder, checkpoint, finish)
+    launch(job, project.params.compute.processes)
+
+
+def _train(
+    recipe: Recipe,
+    training: list[Record],
+    validation: list[Record],
+    folder: Path,
+    checkpoint: Checkpoint,
+    finish: Callable[[Path], None],
+) -> None:
+    torch.manual_seed(recipe.train.seed)
+    train(recipe.build(training), recipe.train, validation, folder, checkpoint, finish)
+
+
+def _finish(recipe: Recipe, provenance: Provenance, folder: Path) -> None:
+    if recipe.finish:
+        recipe.finish(folder)
+    provenance.write(folder)
+
+
+def _with_span(dataset: Dataset, split: Split) -> list[Record]:
+    """Neither queries nor absent truth: these networks only learn where and when a target is."""
+    if records := [record for record in dataset.split(split) if record.span]:
+        return records
+    raise StvgbertError(f"{dataset.root} has no labelled {split} record to train with. Add some.")

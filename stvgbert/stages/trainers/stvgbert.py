@@ -1,0 +1,32 @@
+"""The `train-stvgbert` stage."""
+
+from functools import partial
+from pathlib import Path
+
+from stvgbert.datasets.dataset import Dataset
+from stvgbert.files import file_digest
+from stvgbert.nn.hub import model_revision
+from stvgbert.project.project import Project
+from stvgbert.stages import features, frames
+from stvgbert.stages.trainers.network import Recipe, fit
+from stvgbert.systems.one_stage.clips import StoredVideos
+from stvgbert.systems.one_stage.settings import SYSTEM, StvgbertSettings
+from stvgbert.systems.one_stage.task import StvgbertTask
+
+
+def run(project: Project, name: str) -> None:
+    fit(project, name, recipe)
+
+
+def recipe(project: Project, dataset: Dataset) -> Recipe:
+    settings: StvgbertSettings = project.params.stvgbert
+    store = (frames if settings.encoder.end_to_end else features).job(project).store
+    videos = StoredVideos(dataset.videos, store, settings.encoder.end_to_end)
+    models = (
+        [] if settings.train.init_from else [settings.encoder.weights, settings.model.text_model]
+    )
+    pretrained = [model_revision(model) for model in models if model]
+    if vilbert := settings.train.vilbert_checkpoint:
+        pretrained.append(file_digest(Path(vilbert)))
+    build = partial(StvgbertTask, settings, project.params.frames, videos)
+    return Recipe(SYSTEM, settings.train, build, store.tag, pretrained)
