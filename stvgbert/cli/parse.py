@@ -11,9 +11,10 @@ app = typer.Typer()
 
 @app.command()
 def parse(sentence: Annotated[str, typer.Argument(help="In English, in quotes.")]) -> None:
-    """Print each person's gender, clothing colour and garment, subject first."""
-    from stvgbert.language import people
+    """Show how a sentence is read: its people, subject, action and caption."""
+    from stvgbert.language.description import describe
 
     if not sentence.strip():
         raise typer.BadParameter("it is empty. Describe someone.", param_hint="SENTENCE")
-    print(json.dumps({"people": [asdict(person) for person in people.parse(sentence)]}))
+    description = asdict(describe(sentence))
+    print(json.dumps({"people": description.pop("people"), **description}, default=sorted))

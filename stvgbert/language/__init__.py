@@ -1,1 +1,1 @@
-"""People, colours and garments in a sentence."""
+"""The one reader of sentences. Its entry point is `description.describe`."""

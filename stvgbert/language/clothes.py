@@ -34,7 +34,7 @@ class Worn:
 def outfit(phrases: Sequence[Phrase], index: int) -> list[Worn]:
     """What the person named by `phrases[index]` wears, in the order told."""
     worn = list(_items(phrases[index].words))
-    if index == 1 and _says_wear(phrases[0]):  # "Wearing a red coat, the man..."
+    if index == 1 and says_wear(phrases[0]):  # "Wearing a red coat, the man..."
         worn += _items(phrases[0].words)
     acted = listing = False
     for phrase in phrases[index + 1 :]:
@@ -46,11 +46,11 @@ def outfit(phrases: Sequence[Phrase], index: int) -> list[Worn]:
             break
         # Once the action has begun, "with a red coat" is as likely a thing handled as one worn.
         describes = link[-1:] == ["in"] or (link[-1:] in (["with"], ["has"]) and not acted)
-        listing = _says_wear(phrase) or describes or (listing and set(link) <= {"and", ","})
+        listing = says_wear(phrase) or describes or (listing and set(link) <= {"and", ","})
         if not listing or (acted and {"his", "her"}.intersection(phrase.link[-1:])):
             continue
         worn += _items(phrase.words)
-        if _is_bare_colour(phrase.words) and "with" not in link:
+        if is_bare_colour(phrase.words) and "with" not in link:
             worn.append(Worn("cloth", colours_in(phrase.words), _tone(phrase.words)))
     return worn
 
@@ -63,11 +63,11 @@ def _tone(words: Sequence[str]) -> str | None:
     return next((TONE_OF[word] for word in words if word in TONE_OF), None)
 
 
-def _says_wear(phrase: Phrase) -> bool:
+def says_wear(phrase: Phrase) -> bool:
     return bool(phrase.verbs) and VERB_OF.get(phrase.verbs[-1]) == "wear"
 
 
-def _is_bare_colour(words: Sequence[str]) -> bool:
+def is_bare_colour(words: Sequence[str]) -> bool:
     plain = all(is_adjective(word) or word in ("and", ",", "color", "colour") for word in words)
     return plain and bool(colours_in(words))
 

@@ -1,5 +1,7 @@
 """The word classes that tell where a noun phrase begins and ends."""
 
+import re
+
 from stvgbert.language.vocabulary import COLOUR_OF, NUMBERS, word_set
 
 DETERMINERS = word_set("a an the this these those another some each every his her its their my our")
@@ -47,13 +49,23 @@ _VERBS = word_set(
     park pass pat pause pick place play point pour press pull push put raise reach read release
     remove rest return ride rise roll rub run sail say shake shout show sing sit skate ski sleep
     slide smile smoke speak spin squat stand stare start stay step stoop stop stretch stroll swim
-    take talk throw touch travel try turn twist use wait walk watch wave wear wipe write"""
+    take talk throw touch travel try turn twist use wait walk watch wave wear wipe write
+    bark burn collapse crash faint fight hide punch reverse shoot slip speed steal stumble trip
+    tumble"""
 )
+INTRANSITIVE = word_set(
+    """approach arrive bark bounce burn crash crawl dance drift fall fly graze hop jump land lie
+    move pass reverse roll run sit sleep speed spin stand stop swim turn wait walk"""
+)
+"""Verbs that describe the noun after them: in "falling tree", it is the tree that falls."""
 _IRREGULAR_PAST = {
     "bent": "bend", "came": "come", "drove": "drive", "fell": "fall", "flew": "fly", "gave": "give",
     "got": "get", "held": "hold", "knelt": "kneel", "ran": "run", "rode": "ride", "said": "say",
     "sat": "sit", "shook": "shake", "spoke": "speak", "stood": "stand", "swam": "swim",
     "threw": "throw", "took": "take", "went": "go", "wore": "wear",
+    "ate": "eat", "broke": "break", "brought": "bring", "caught": "catch", "drank": "drink",
+    "fallen": "fall", "fought": "fight", "hid": "hide", "slept": "sleep", "slid": "slide",
+    "stole": "steal", "swept": "sweep", "swung": "swing", "thrown": "throw", "taken": "take",
 }  # fmt: skip
 
 
@@ -65,6 +77,29 @@ def _forms(verb: str) -> list[str]:
 
 VERB_OF = {form: verb for verb in sorted(_VERBS) for form in _forms(verb)} | _IRREGULAR_PAST
 """Common verbs by their forms. Others are known by their ending and their place."""
+
+
+def ing_form(verb: str) -> str:
+    """By the rules of spelling, so that it works for verbs that are not listed."""
+    verb = _IRREGULAR_PAST.get(verb, verb)
+    if verb not in _VERBS:
+        if re.search(r"[aeiouy].*ing$", verb):
+            return verb
+        if verb.endswith("ed") and not verb.endswith("eed"):
+            return re.sub(r"(?<!sk)i$", "y", verb[:-2]) + "ing"
+        verb = re.sub(r"(?<=..)ies$", "y", verb)
+        verb = re.sub(r"(?:(?<=ss|sh|ch|zz)|(?<=[xo]))es$|(?<!s)s$", "", verb)
+    if re.fullmatch(r"(?:[^aeiou]*|s?qu|beg)[aeiou][^aeiouwxy]", verb):
+        return verb + verb[-1] + "ing"
+    return re.sub(r"(?<![eoy])e$", "", re.sub(r"ie$", "y", verb)) + "ing"
+
+
+def third_person(verb: str) -> str:
+    if re.search(r"[^aeiou]y$", verb):
+        return verb[:-1] + "ies"
+    return (
+        "has" if verb == "have" else verb + ("es" if re.search("(?:[sxzo]|[cs]h)$", verb) else "s")
+    )
 
 
 def is_adjective(word: str) -> bool:

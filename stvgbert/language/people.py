@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from stvgbert.language.clothes import outfit
 from stvgbert.language.grammar import CLAUSE_BREAKS, DETERMINERS
-from stvgbert.language.phrases import Phrase, split_phrases
+from stvgbert.language.phrases import Phrase
 from stvgbert.language.vocabulary import (
     GENDER_OF,
     NUMBERS,
@@ -40,21 +40,21 @@ class _Mention:
     opens_clause: bool = False
 
 
-def parse(sentence: str) -> list[Person]:
+def find_people(phrases: Sequence[Phrase]) -> tuple[Person, ...]:
     """Everyone in the sentence once, subject first. A plural with no number counts as two."""
     known: list[_Mention] = []
-    for mention in _mentions(split_phrases(sentence)):
+    for mention in _mentions(phrases):
         if mention.noun in PRONOUN_GENDER:
             _resolve_pronoun(mention, known)
         elif not _is_repeat(mention, known):
             known.append(mention)
-    return [mention.person for mention in known for _ in range(mention.count)]
+    return tuple(mention.person for mention in known for _ in range(mention.count))
 
 
 def person_noun(phrase: Phrase) -> str | None:
     """The word by which this phrase names a person, if it does."""
     nouns = [word for word in phrase.words if is_person(word) and word not in ALSO_MODIFIERS]
-    if is_person(phrase.head):
+    if is_person(phrase.head) or phrase.names_person:
         return phrase.head
     if phrase.head in ("blond", "blonde") and phrase.link[-1:] in (("a",), ("the",)):
         return "person"

@@ -1,7 +1,7 @@
 """Cutting a sentence into noun phrases, by word lists and word order alone."""
 
 import re
-import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from stvgbert.language.grammar import (
@@ -13,9 +13,17 @@ from stvgbert.language.grammar import (
     VERB_OF,
     is_adjective,
 )
-from stvgbert.language.vocabulary import COLOUR_OF, WEARING_OF, is_person, is_worn
+from stvgbert.language.vocabulary import (
+    ANIMALS,
+    COLOUR_OF,
+    SINGULAR_OF,
+    WEARING_OF,
+    is_person,
+    is_worn,
+)
 
-WORD = re.compile(r"(?<=\w)'s\b|[^\W_]+|[,.;:!?]")
+WORD = re.compile(r"(?<=\w)'s\b|[^\W_]+(?:-ups?\b)?|[,.;:!?]")
+"""Words and punctuation. Hyphens part words, except in the likes of "pull-ups"."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +33,8 @@ class Phrase:
     link: tuple[str, ...]
     words: tuple[str, ...]
     """Empty only in the last phrase, when the sentence ends on a link."""
+    names_person: bool = False
+    """Set where the rest of the sentence shows that an unlisted noun names a person."""
 
     @property
     def head(self) -> str:
@@ -43,17 +53,10 @@ class Phrase:
         )
 
 
-def words_of(sentence: str) -> list[str]:
-    """Lower-case words and punctuation. Hyphens part words."""
-    plain = unicodedata.normalize("NFKC", sentence).replace("\u2019", "'")
-    return WORD.findall(plain.lower())
-
-
-def split_phrases(sentence: str) -> list[Phrase]:
+def split_phrases(tokens: Sequence[str]) -> list[Phrase]:
     phrases: list[Phrase] = []
     link: list[str] = []
     words: list[str] = []
-    tokens = words_of(sentence)
     for word, following in zip(tokens, [*tokens[1:], "."], strict=False):
         if _continues_phrase(link, words, word, following):
             words.append(word)
@@ -75,6 +78,9 @@ def _continues_phrase(link: list[str], words: list[str], word: str, following: s
         before = link[-1] if link else ""
         if before in DETERMINERS or before == "'s":
             return True
+        follows_subject = before in ("he", "she", "they", "who", "then") and not is_adjective(word)
+        if follows_subject or (following in DETERMINERS and before not in PREPOSITIONS - {"to"}):
+            return False
         modifies = is_person(following) or is_worn(following)
         if word.endswith("ing"):
             return modifies and (not link or before in ("in", "with"))
@@ -90,7 +96,7 @@ def _follows_adjective(link: list[str], words: list[str], word: str, following: 
         return True
     bare_colour = words[-1] in COLOUR_OF and link[-1:] in (["in"], ["wearing"])
     if bare_colour or words[-1] in ("left", "right", "middle", "front", "opposite"):
-        return not (word in VERB_OF or word.endswith(("s", "ing")))
+        return not (word in VERB_OF or word.endswith(("s", "ing")) or _is_past(word, following))
     if word.endswith("ing"):
         return following not in FUNCTION_WORDS
     return VERB_OF.get(word, word) == word or not PREPOSITIONS.intersection(link)
@@ -102,11 +108,14 @@ def _is_verb_after_noun(link: list[str], noun: str, word: str, following: str) -
     if word.endswith("ing"):
         return True
     if VERB_OF.get(word) == word:
-        # "A bus stop" is one thing; "the dogs run" and "does the child hold" are not.
-        return _has_s_ending(noun) or is_person(noun) or is_worn(noun) or following == "?"
+        # "A bus stop" is one thing; "the dogs run" and "car turn left" are not.
+        acts = noun in ANIMALS or following in DETERMINERS | {"left", "right", "up", "down", "away"}
+        return _has_s_ending(noun) or is_person(noun) or is_worn(noun) or acts
     if word in VERB_OF:
         return True
-    if word.endswith("ed") and is_person(noun):
+    if (word.endswith("ed") and word != "red" and is_person(noun)) or _is_past(word, following):
+        return True
+    if noun in SINGULAR_OF and not is_adjective(word):  # "People argue"
         return True
     if not _has_s_ending(word):
         return False
@@ -115,6 +124,10 @@ def _is_verb_after_noun(link: list[str], noun: str, word: str, following: str) -
         return is_person(noun) or is_worn(noun)
     is_subject = bool(link) and not any(part in PREPOSITIONS or part in VERB_OF for part in link)
     return is_subject or is_person(noun) or is_worn(noun) or following not in ",."
+
+
+def _is_past(word: str, following: str) -> bool:
+    return word.endswith("ed") and len(word) > 5 and following in FUNCTION_WORDS
 
 
 def _has_s_ending(word: str) -> bool:

@@ -65,6 +65,17 @@ ACCESSORIES = word_set(
     bags handbag backpack"""
 )
 
+CARRIED = word_set("bag bags handbag backpack")
+"""Accessories that are also searched for by themselves."""
+ANIMALS = word_set(
+    """animal pet dog puppy cat kitten horse pony donkey cow bull calf sheep lamb goat pig bird duck
+    goose swan chicken hen parrot pigeon fish monkey bear panda lion tiger elephant giraffe zebra
+    camel deer fox wolf rabbit squirrel mouse rat hamster"""
+)
+VEHICLES = word_set(
+    "vehicle car van truck lorry bus taxi tram train bike bicycle motorbike motorcycle scooter boat"
+)
+
 _PEOPLE: dict[Gender | None, str] = {
     "male": """man boy guy gentleman male lad father dad son brother husband uncle grandfather
         grandpa groom boyfriend king prince waiter policeman businessman fisherman fireman postman
@@ -73,11 +84,12 @@ _PEOPLE: dict[Gender | None, str] = {
         granny bride girlfriend queen princess waitress actress hostess policewoman businesswoman
         schoolgirl maid nun ballerina""",
     None: """person adult child kid baby toddler infant teenager teen youth elder human someone
-        somebody pedestrian passerby passenger driver rider cyclist biker motorcyclist runner jogger
-        hiker skier skater skateboarder snowboarder surfer swimmer climber dancer breakdancer singer
-        musician player athlete boxer goalkeeper referee soldier officer police cop guard doctor
-        nurse patient teacher student worker chef customer shopper tourist friend stranger actor
-        servant prisoner priest artist pianist violinist guitarist drummer performer""",
+        somebody anyone anybody pedestrian passerby passenger driver rider cyclist biker
+        motorcyclist runner jogger hiker skier skater skateboarder snowboarder surfer swimmer
+        climber dancer breakdancer singer musician player athlete boxer goalkeeper referee soldier
+        officer police cop guard doctor nurse patient teacher student worker chef customer shopper
+        tourist friend stranger actor servant prisoner priest artist pianist violinist guitarist
+        drummer performer""",
 }
 GENDER_OF = {noun: gender for gender, nouns in _PEOPLE.items() for noun in nouns.split()}
 _IRREGULAR = {"child": "children", "person": "people", "wife": "wives"}
@@ -103,6 +115,25 @@ NUMBERS = {
     for number, name in enumerate(["two", "three", "four", "five", "six", "seven", "eight"], 2)
     for word in (name, str(number))
 }
+
+
+_ODD_PLURALS = {"geese": "goose", "mice": "mouse", "buses": "bus", "calves": "calf"}
+_ODD_PLURALS |= {"wolves": "wolf", "knives": "knife", "leaves": "leaf", "thieves": "thief"}
+_ONLY_PLURAL = word_set("scissors stairs series species lens canvas gas news binoculars pliers")
+
+
+def singular(noun: str) -> str:
+    """The noun is left as it is where its spelling does not tell the singular."""
+    if known := SINGULAR_OF.get(noun) or _ODD_PLURALS.get(noun):
+        return known
+    if noun in _ONLY_PLURAL or (is_worn(noun) and not is_worn(noun[:-1])) or len(noun) < 4:
+        return noun
+    if noun.endswith("ies"):
+        return noun[:-3] + "y" if noun[:-3] + "y" in ANIMALS | VEHICLES else noun
+    if noun.endswith(("sses", "shes", "ches", "xes")):
+        return noun[:-2]
+    unsure = noun.endswith(("ss", "us", "is", "oes", "ves", "ics")) and noun != "taxis"
+    return noun if unsure else noun.removesuffix("s")
 
 
 def is_person(word: str) -> bool:

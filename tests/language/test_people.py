@@ -7,8 +7,11 @@ from hypothesis import strategies as st
 
 from stvgbert.language.description import describe
 from stvgbert.language.grammar import FUNCTION_WORDS
-from stvgbert.language.people import parse
 from stvgbert.language.vocabulary import COLOURS
+
+
+def parse(sentence):
+    return describe(sentence).people
 
 
 @pytest.mark.parametrize(
@@ -71,12 +74,13 @@ def test_any_text_is_read(text):
 
 def test_the_command_prints_json(cli):
     printed = json.loads(cli("parse", "A woman in red follows a child.").out)
-    assert printed == {
-        "people": [
-            {"gender": "female", "colour": "red", "garment": "cloth"},
-            {"gender": None, "colour": None, "garment": None},
-        ]
-    }
+    assert printed["people"] == [
+        {"gender": "female", "colour": "red", "garment": "cloth"},
+        {"gender": None, "colour": None, "garment": None},
+    ]
+    assert printed["subject"]["caption"] == "a woman in red"
+    assert printed["action"] == "following a child"
+    assert json.loads(cli("parse", "A tram stops.").out)["cues"]["events"] == ["stops"]
     assert cli("parse", " ").code == 2
 
 

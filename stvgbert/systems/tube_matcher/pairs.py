@@ -14,7 +14,7 @@ from stvgbert.console import say
 from stvgbert.datasets.dataset import VideoFacts, by_video
 from stvgbert.datasets.records import Record
 from stvgbert.errors import StvgbertError
-from stvgbert.language.people import parse
+from stvgbert.language import description
 from stvgbert.nn.tokens import SentenceTokenizer
 from stvgbert.proposals.recall import is_positive
 from stvgbert.proposals.store import Proposals
@@ -75,7 +75,7 @@ def label(records: Sequence[Record], videos: StoredProposals) -> list[Labelled]:
 
 
 def _label(record: Record, video: Proposals) -> Labelled:
-    truth, people = record.tube(), parse(record.sentence)
+    truth, people = record.tube(), description.describe(record.sentence).people
     verdicts = [is_positive(proposal, truth) for proposal in video.within(record.segment)]
     gender = people[0].gender if people else None
     return Labelled(

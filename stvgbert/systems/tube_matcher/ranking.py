@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from stvgbert.language.people import parse
+from stvgbert.language import description
 from stvgbert.nn.tokens import SentenceTokenizer
 from stvgbert.proposals.store import Proposal, Proposals
 from stvgbert.systems.grounder import Query
@@ -90,7 +90,7 @@ class Ranker:
         return [list(verdicts.values()) for verdicts in best]
 
     def _encode(self, sentence: str) -> SentenceInputs:
-        named = torch.from_numpy(named_colours(parse(sentence)))[None]
+        named = torch.from_numpy(named_colours(description.describe(sentence).people))[None]
         parts = (*self.tokenizer.encode([sentence]), named)
         return SentenceInputs(*(part.to(self.device) for part in parts))
 
@@ -99,7 +99,7 @@ class Ranker:
     ) -> list[Tube]:
         if not proposals:
             return []
-        config, people = self.network.config, parse(sentence)
+        config, people = self.network.config, description.describe(sentence).people
         kept = np.ones(len(proposals), bool)
         if config.inference.scene_filter and len(people) > 1:
             kept = filters.in_company(kept, [proposal.scene for proposal in proposals])
