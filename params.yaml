@@ -1,5 +1,5 @@
 # `auto` takes the default: the preset's value, or what suits the dataset.
-# Any setting in docs/parameters.md may be added to its section; unknown names are refused.
+# These are the common settings. Others may be added to their section; unknown names are refused.
 
 data:
   root: demo # `data` for your own: put annotations.jsonl and the videos there

@@ -7,15 +7,39 @@ import typer
 
 app = typer.Typer()
 
+ON_THE_DEMO = """\
+There, `dvc repro` runs the demo. For your own videos, fill data/ and then run:
+  stvgbert run --set data.root=data"""
+WITH_RECORDS = """\
+It is set up for the videos in data/. There, check the labels, and then train and score:
+  stvgbert validate data
+  stvgbert run"""
+WITHOUT_RECORDS = """\
+It is set up for the videos in data/, which have no annotations.jsonl yet. To start one, list
+your questions in queries.csv, with the columns video and sentence. Then, in the project:
+  stvgbert convert queries.csv --from csv --to tubes --videos data --out data/annotations.jsonl
+  stvgbert predict data --out answers.jsonl
+Corrected answers are labels to train on. `convert` also reads labels from CVAT, Label Studio
+and MOT. For VidSTG or HC-STVG as downloaded, set data.format in params.yaml."""
+
 
 @app.command()
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR", file_okay=False)]) -> None:
-    """Make a new project: git, DVC, the stages, their parameters and the flows."""
+    """Make a project, set up for the videos in DIR/data. In an older one, add what it lacks."""
     from stvgbert.console import say
+    from stvgbert.datasets.records import ANNOTATIONS
     from stvgbert.project import scaffold
+    from stvgbert.project.project import Project
 
-    scaffold.init(folder)
-    say(
-        f"Made a project in {folder}. There, `dvc repro` runs the demo. For your own videos, "
-        "fill data/ and set data.root to `data` in params.yaml."
-    )
+    older = scaffold.is_project(folder)
+    added = scaffold.init(folder)
+    if older:
+        say("\n  ".join([f"Added to {folder}:", *added]) if added else f"{folder} lacks nothing.")
+        if scaffold.holds_videos(folder) and Project.open(folder).params.data.root == "demo":
+            say("It runs on the demo. For the videos in data/: stvgbert run --set data.root=data")
+        return
+    say(f"Made a project in {folder}.")
+    if not scaffold.holds_videos(folder):
+        say(ON_THE_DEMO)
+    else:
+        say(WITH_RECORDS if (folder / "data" / ANNOTATIONS).exists() else WITHOUT_RECORDS)

@@ -173,4 +173,3 @@ def test_wrong_calls(cli, stage):
     assert cli("run", "--set", "epochs").code == 2
     assert cli("stage", "train").code == 2
     assert cli("stage", "train", "stvg").code == 2
-    assert "already holds" in cli("init", ".").err

@@ -7,6 +7,7 @@ from stvgbert import __version__
 from stvgbert.console import say
 from stvgbert.project.dvc_command import dvc
 from stvgbert.project.project import GRAPH_FILES, VERSION_FILE, Project
+from stvgbert.project.user_files import protect_user_files
 from stvgbert.project.yaml_file import load_yaml
 
 
@@ -27,6 +28,7 @@ def targets(project: Project, stage: str) -> list[str]:
 
 def repro(root: Path, addresses: Sequence[str] = (), log: Callable[[str], None] = say) -> None:
     """Run these stages with what they need; with none given, a bare `dvc repro`."""
+    protect_user_files(root, addresses)
     note_version(root)
     dvc(root, ["repro", *addresses], log)
 
