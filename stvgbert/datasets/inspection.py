@@ -15,7 +15,7 @@ from stvgbert.parallel import on_all_cores
 from stvgbert.store import VideoStore
 from stvgbert.video.probe import VideoError, probe_by_decoding
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MISSING = (
     "there is no such file. Put the video there, or correct `video`: a path from the dataset's "
     "folder, with / between folders."

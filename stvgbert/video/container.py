@@ -1,7 +1,8 @@
-"""Opening a video file, and the error for one that cannot be used."""
+"""Opening a video file, and reading as much of it as can be read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -38,8 +39,36 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
                 raise VideoError(f"{path} is larger than 8192 x 8192 pixels. Scale it down.")
             yield container, stream
     except av.FFmpegError as error:
-        raise damaged(path, str(error.strerror)) from None
+        raise undecodable(path, str(error.strerror)) from None
 
 
-def damaged(path: Path, reason: str) -> VideoError:
+def undecodable(path: Path, reason: str) -> VideoError:
     return VideoError(f"{path} cannot be decoded ({reason}). Copy or download it again.")
+
+
+def readable_packets(
+    container: InputContainer, stream: VideoStream, faults: list[str]
+) -> Iterator[av.Packet]:
+    """The packets that hold data. A read error ends them, and is added to `faults`."""
+    try:
+        yield from (packet for packet in container.demux(stream) if packet.size)
+    except av.FFmpegError as error:
+        faults.append(f"reading stops early: {error.strerror}")
+
+
+def decodable_frames(
+    packets: Iterable[av.Packet], stream: VideoStream, faults: list[str]
+) -> Iterator[av.VideoFrame]:
+    """The frames that decode, in showing order. Whatever goes wrong is added to `faults`."""
+    count = 0
+    for packet in chain(packets, [None]):  # None asks for the frames that the decoder holds back.
+        try:
+            frames = stream.decode(packet)
+        except av.FFmpegError:
+            faults.append(f"a frame near frame {count} does not decode")
+            continue
+        for frame in frames:
+            if frame.is_corrupt:  # Decoders paper over damage, and say so only in this flag.
+                faults.append(f"frame {count} is incomplete")
+            count += 1
+            yield frame

@@ -1,18 +1,23 @@
 """Streaming chosen frames out of a video."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
+from itertools import chain
 
 import av
 import numpy as np
+from av.video.frame import PictureType
 from av.video.reformatter import VideoReformatter
 from numpy.typing import ArrayLike
 
 from stvgbert.tube import Image, Indices
-from stvgbert.video.container import damaged, open_video
+from stvgbert.video.colour import to_rgb
+from stvgbert.video.container import decodable_frames, open_video, readable_packets, undecodable
 from stvgbert.video.probe import Video
 
 Size = tuple[int, int]
 """Height, width."""
+NumberedFrames = Generator[tuple[int, av.VideoFrame], None, None]
 
 
 def read_frames(
@@ -28,49 +33,77 @@ def read_frames(
         height, width = width, height
     scaler = VideoReformatter()
     for index, frame in _decode(video, wanted, threads):
-        picture = scaler.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1)
-        upright = np.rot90(picture.to_ndarray(), video.quarter_turns)
+        upright = np.rot90(to_rgb(frame, width, height, scaler), video.quarter_turns)
         yield index, np.ascontiguousarray(upright[:, ::-1] if video.mirrored else upright, np.uint8)
 
 
-def _decode(video: Video, wanted: Indices, threads: int) -> Iterator[tuple[int, av.VideoFrame]]:
-    if not len(wanted):
-        return
-    left = set(wanted.tolist())
-    with open_video(video.path) as (container, stream):
-        stream.codec_context.thread_type, stream.codec_context.thread_count = "AUTO", threads
-        if video.pts is None:
-            decoded: Iterator[tuple[int, av.VideoFrame]] = enumerate(container.decode(stream))
-        else:
-            decoded = _decode_sparsely(container, stream, video.pts, wanted)
-        for index, frame in decoded:
-            if index in left:
-                left.remove(index)
-                yield index, frame
+def _decode(video: Video, wanted: Indices, threads: int) -> NumberedFrames:
+    """Skip what the index allows. If that does not give the right frames, decode from the start."""
+    left = sorted(set(wanted.tolist()), reverse=True)
+    if left and video.pts is not None:
+        with closing(_decode_sparsely(video, video.pts, wanted, threads)) as decoded:
+            for index, frame in decoded:
+                if index != left[-1]:
+                    break
+                yield left.pop(), frame
                 if not left:
                     return
-    raise damaged(video.path, f"frame {min(left)} is missing")
+    if left:
+        with closing(_decode_from_start(video, threads)) as decoded:
+            for index, frame in decoded:
+                if index == left[-1]:
+                    yield left.pop(), frame
+                    if not left:
+                        return
+        raise undecodable(video.path, f"frame {left[-1]} is missing")
 
 
-def _decode_sparsely(
-    container: av.container.InputContainer, stream: av.VideoStream, pts: Indices, wanted: Indices
-) -> Iterator[tuple[int, av.VideoFrame]]:
-    """Decode only the wanted frames and those that others are predicted from."""
+def _decode_from_start(video: Video, threads: int) -> NumberedFrames:
+    with open_video(video.path) as (container, stream):
+        if video.damage:
+            # Several threads would each patch up the damage as their timing happens to allow.
+            stream.codec_context.thread_count = 1
+            frames = decodable_frames(readable_packets(container, stream, []), stream, [])
+        else:
+            stream.codec_context.thread_type, stream.codec_context.thread_count = "AUTO", threads
+            frames = container.decode(stream)
+        for index, frame in enumerate(frames):
+            if video.pts is not None and frame.pts not in video.pts[index : index + 1]:
+                raise undecodable(video.path, f"frame {index} is missing or out of order")
+            yield index, frame
+
+
+def _decode_sparsely(video: Video, pts: Indices, wanted: Indices, threads: int) -> NumberedFrames:
+    """Decode only the wanted frames and those that others are predicted from.
+
+    Ends early if the keyframe that it starts from is no whole picture. Streams with intra refresh
+    flag frames as keyframes from which the picture only builds up gradually.
+    """
     index_of = dict(zip(pts[wanted].tolist(), wanted.tolist(), strict=True))
-    first = int(pts[wanted[0]])
-    waiting: list[av.Packet] = []
-    reached = False
-    for packet in container.demux(stream):
-        # Nothing before the last keyframe ahead of the first wanted frame is needed.
-        if not reached and packet.is_keyframe and packet.pts is not None and packet.pts <= first:
-            waiting.clear()
-        waiting.append(packet)
-        reached |= packet.pts in index_of or not packet.size
-        if reached:
-            for ready in waiting:
-                needed = ready.pts in index_of or not ready.size
-                stream.codec_context.skip_frame = "DEFAULT" if needed else "NONREF"
-                for frame in stream.decode(ready):
-                    if frame.pts in index_of:
-                        yield index_of[frame.pts], frame
-            waiting.clear()
+    with open_video(video.path) as (container, stream), suppress(av.FFmpegError):
+        stream.codec_context.thread_type, stream.codec_context.thread_count = "AUTO", threads
+        packets = container.demux(stream)
+        lead_in = _lead_in(packets, int(pts[wanted[0]]))
+        # The file's own first frames are right by definition, and an edit list may hide them.
+        is_whole = lead_in[0].pts is None or lead_in[0].pts <= pts[0]
+        for packet in chain(lead_in, packets):
+            needed = packet.pts in index_of or packet.is_keyframe or not packet.size
+            stream.codec_context.skip_frame = "DEFAULT" if needed else "NONREF"
+            for frame in stream.decode(packet):
+                is_whole |= frame.pts == lead_in[0].pts and frame.pict_type == PictureType.I
+                if frame.pts in index_of:
+                    if not is_whole:
+                        return
+                    yield index_of[frame.pts], frame
+
+
+def _lead_in(packets: Iterator[av.Packet], first_pts: int) -> list[av.Packet]:
+    """Read up to the frame at `first_pts`, and keep the packets from the keyframe before it."""
+    kept: list[av.Packet] = []
+    for packet in packets:
+        if packet.is_keyframe and packet.pts is not None and packet.pts <= first_pts:
+            kept.clear()
+        kept.append(packet)
+        if packet.pts == first_pts:
+            break
+    return kept

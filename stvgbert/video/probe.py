@@ -1,27 +1,31 @@
 """What a video really holds. Headers lie, so frames are counted and timed one by one."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
 import av
 import numpy as np
-from av.container import InputContainer
 from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
+from stvgbert.console import say
 from stvgbert.files import file_stamp
 from stvgbert.tube import Indices
-from stvgbert.video.container import VideoError, damaged, open_video
+from stvgbert.video.colour import require_convertible
+from stvgbert.video.container import (
+    VideoError,
+    decodable_frames,
+    open_video,
+    readable_packets,
+    undecodable,
+)
+from stvgbert.video.packets import on_one_clock, survey_packets
 from stvgbert.video.truncation import is_incomplete
 
 __all__ = ["Video", "VideoError", "probe", "probe_by_decoding"]
 
 ASSUMED_FPS = 25
-# In these, one packet is one frame and carries the time at which that frame is shown.
-INDEXED_CODECS = {"h264", "hevc"}
-INDEXED_CONTAINERS = {"mov", "matroska"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +44,8 @@ class Video:
     """Each frame's packet timestamp, where packets can be skipped without losing count."""
     mirrored: bool = False
     """Left to right, after the turns."""
+    damage: str | None = None
+    """The first sign of damage, if any. The video then consists of the frames that decode."""
 
     @property
     def frame_count(self) -> int:
@@ -54,6 +60,7 @@ class Video:
 def probe(path: Path) -> Video:
     """Count and time the frames, without decoding them where the file's index can be trusted.
 
+    A damaged file gives the frames that decode, with a message.
     While a file is unchanged, the same object comes back, so it can key a cache.
     """
     return _probe_once(path, file_stamp(path) if path.is_file() else "")
@@ -61,49 +68,62 @@ def probe(path: Path) -> Video:
 
 @lru_cache(maxsize=4)
 def _probe_once(path: Path, _stamp: str) -> Video:
-    return _probe(path, decode=False)
+    video = _probe(path, decode=False)
+    if video.damage:
+        say(
+            f"{path} is damaged ({video.damage}). Using the {video.frame_count} frames that decode."
+        )
+    return video
 
 
 def probe_by_decoding(path: Path) -> Video:
-    """Like `probe`, and proves that every frame decodes."""
-    return _probe(path, decode=True)
+    """Like `probe`, but decodes every frame, and refuses a damaged file.
+
+    Tools count a damaged file's frames differently, so labels made on one cannot be trusted.
+    """
+    video = _probe(path, decode=True)
+    if video.damage:
+        raise VideoError(
+            f"{path} cannot be decoded in full ({video.damage}), so labels may not match its "
+            "frames. Copy or download it again, or if there is no whole copy, encode it again and "
+            "label the result."
+        )
+    return video
 
 
 def _probe(path: Path, decode: bool) -> Video:
     with open_video(path) as (container, stream):
-        if is_incomplete(path):
-            raise damaged(path, "it is cut short or has gaps")
-        pts = _packet_index(path, container, stream)
+        survey = survey_packets(container, stream)
+    faults = (["it is cut short or has gaps"] if is_incomplete(path) else []) + survey.faults
     with open_video(path) as (container, stream):
         # Only times are wanted, so the pictures need no finishing.
         stream.codec_context.options = {"skip_loop_filter": "all"}
-        frames = container.decode(stream)
-        if decode:
-            frames = _intact(path, frames)
+        packets = on_one_clock(readable_packets(container, stream, faults), stream)
+        frames = decodable_frames(packets, stream, faults)
         first = next(frames, None)
         if first is None:
-            raise damaged(path, "it has no frames")
+            raise undecodable(path, "it has no frames")
+        require_convertible(path, first)
+        pts = survey.pts
         stamps: list[int | None]
-        if decode or pts is None:
-            stamps = [first.pts, *(frame.pts for frame in frames)]
+        if pts is None or decode or faults or survey.order_in_doubt:
+            stamps = [first.pts]
+            for frame in frames:
+                require_convertible(path, frame)
+                stamps.append(frame.pts)
             if pts is not None and len(stamps) != len(pts):
-                raise damaged(path, f"only {len(stamps)} of its {len(pts)} frames decode")
+                faults.append(f"only {len(stamps)} of its {len(pts)} frames decode")
+            if pts is not None and (faults or stamps != pts.tolist()):
+                pts = None
         else:
             stamps = pts.tolist()
         turns, mirrored = _orientation(first)
         aspect = float(stream.sample_aspect_ratio or 1)
         times = _seconds(stamps, stream)
+    width, height = first.width, first.height
     if turns % 2:
-        return Video(path, first.height, first.width, turns, 1 / aspect, times, pts, mirrored)
-    return Video(path, first.width, first.height, turns, aspect, times, pts, mirrored)
-
-
-def _intact(path: Path, frames: Iterator[av.VideoFrame]) -> Iterator[av.VideoFrame]:
-    """Decoders paper over damage, and say so only in a flag."""
-    for index, frame in enumerate(frames):
-        if frame.is_corrupt:
-            raise damaged(path, f"frame {index} is damaged")
-        yield frame
+        width, height, aspect = height, width, 1 / aspect
+    return Video(path, width, height, turns, aspect, times, pts, mirrored, next(iter(faults), None))
 
 
 def _orientation(frame: av.VideoFrame) -> tuple[int, bool]:
@@ -114,34 +134,6 @@ def _orientation(frame: av.VideoFrame) -> tuple[int, bool]:
     # FFmpeg reads the angle off a mirrored matrix as its supplement.
     degrees = 180 - frame.rotation if mirrored else frame.rotation
     return round(degrees / 90) % 4, mirrored
-
-
-def _packet_index(path: Path, container: InputContainer, stream: VideoStream) -> Indices | None:
-    """The frames' timestamps in showing order, or None if only decoding can tell."""
-    shown, stored, opens_on_keyframe = [], 0, False
-    for packet in container.demux(stream):
-        if packet.is_corrupt:
-            raise damaged(path, "it is cut short or damaged")
-        if packet.size:
-            opens_on_keyframe |= stored == 0 and packet.is_keyframe
-            stored += 1
-            if not packet.is_discard:
-                shown.append(packet.pts)
-    family = container.format.name.split(",")[0]
-    if family == "mov" and stored < len(stream.index_entries):
-        raise damaged(path, f"it is cut short after {stored} of {stream.frames} frames")
-    if (
-        family not in INDEXED_CONTAINERS
-        or stream.codec_context.name not in INDEXED_CODECS
-        or stream.codec_context.field_order > 1  # Interlaced: a packet may be half a frame.
-        or not opens_on_keyframe
-        or not shown
-        or None in shown
-    ):
-        return None
-    pts = np.unique(np.array(shown, dtype=np.int64))
-    # Frames shown before the first one stored may refer to pictures that the file lacks.
-    return pts if len(pts) == len(shown) and pts[0] == shown[0] else None
 
 
 def _seconds(stamps: list[int | None], stream: VideoStream) -> NDArray[np.float64]:

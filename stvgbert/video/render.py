@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
+from stvgbert.errors import StvgbertError
 from stvgbert.files import refuse_overwriting
 from stvgbert.tube import Image, Span, Tube, clip_boxes
 from stvgbert.video.container import VideoError, open_video
@@ -50,10 +51,23 @@ class Overlay:
         return self.tube.span if isinstance(self.tube, Tube) else self.tube
 
 
-def render(video: Video, out: Path, overlays: Sequence[Overlay]) -> None:
-    """Write an H.264 MP4 with the video's own frames at their own times, one frame at a time."""
+def render(
+    video: Video, out: Path, overlays: Sequence[Overlay], segment: Span | None = None
+) -> None:
+    """Write an H.264 MP4 with the video's own frames at their own times, one frame at a time.
+
+    With a `segment`, only its frames are decoded and written, and the timeline spans just those.
+    """
     refuse_overwriting(out, [video.path])
-    write_video(out, _pictures(video, overlays), video.fps, video.times.tolist(), comment=MARK)
+    start, end = segment or (0, video.frame_count)
+    frames = range(max(start, 0), min(end, video.frame_count))
+    if not frames:
+        raise StvgbertError(
+            f"The segment [{start}, {end}) holds none of the {video.frame_count} frames of "
+            f"{video.path}. Correct or remove `segment`."
+        )
+    times = video.times[frames] - video.times[frames.start]
+    write_video(out, _pictures(video, frames, overlays), video.fps, times.tolist(), comment=MARK)
 
 
 def is_render(path: Path) -> bool:
@@ -89,13 +103,13 @@ def display_size(video: Video) -> Size:
     return max(2, 2 * round(height * scale / 2)), max(2, 2 * round(width * scale / 2))
 
 
-def _pictures(video: Video, overlays: Sequence[Overlay]) -> Iterator[Image]:
+def _pictures(video: Video, frames: range, overlays: Sequence[Overlay]) -> Iterator[Image]:
     height, width = display_size(video)
     palette = cycle(PREDICTIONS)
     coloured = [(one, TRUTH if one.style == "truth" else next(palette)) for one in overlays]
-    panel = _Panel(video, max(width, MIN_WIDTH), coloured)
+    panel = _Panel(video, frames, max(width, MIN_WIDTH), coloured)
     tubes = [(one.tube, colour) for one, colour in coloured if isinstance(one.tube, Tube)]
-    for index, picture in read_frames(video, size=(height, width)):
+    for index, picture in read_frames(video, frames, (height, width)):
         boxes = [
             (tube.boxes_at(index), colour)
             for tube, colour in tubes
@@ -110,11 +124,14 @@ def _pictures(video: Video, overlays: Sequence[Overlay]) -> Iterator[Image]:
 class _Panel:
     """Each sentence, and under it a lane for each of its answers. Lanes run in seconds."""
 
-    def __init__(self, video: Video, width: int, coloured: list[tuple[Overlay, Colour]]) -> None:
+    def __init__(
+        self, video: Video, frames: range, width: int, coloured: list[tuple[Overlay, Colour]]
+    ) -> None:
         self._width, self._size = width, max(12, round(width / 45))
         self._margin = self._size // 2
         left, right = self._margin + 6 * self._size, width - self._margin
-        self._columns = np.rint(left + (right - left) * video.times / video.times[-1]).astype(int)
+        shown_seconds = video.times[[frames.start, frames.stop]]
+        self._columns = np.rint(np.interp(video.times, shown_seconds, [left, right])).astype(int)
         self._lanes: list[slice] = []
         strips = [self._blank(self._margin)]
         for sentence in dict.fromkeys(overlay.sentence for overlay, _ in coloured):

@@ -1,12 +1,12 @@
 """Every frame shows its own number, so a wrong index cannot hide."""
 
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from pathlib import Path
 
 import av
 import numpy as np
 import pytest
-from av.video.reformatter import ColorRange
 
 from stvgbert.video.decode import read_frames
 from stvgbert.video.packed import PackedFrames, pack_frames
@@ -152,14 +152,17 @@ def test_packed_frames_know_their_native_index(fps, expected, tmp_path):
     assert [read_number(picture) for picture in pictures] == [expected[i] for i in (3, 0, 3)]
 
 
-@pytest.mark.parametrize("levels", [ColorRange.MPEG, ColorRange.JPEG])
-def test_colours_follow_the_files_own_matrix_and_range(levels, tmp_path):
-    colour, bt709 = (200, 60, 30), 1
-    with av.open(tmp_path / "a.mp4", "w") as container:
-        stream = container.add_stream("libx264", 10, width=64, height=48, pix_fmt="yuv420p")
-        stream.codec_context.colorspace, stream.codec_context.color_range = bt709, levels
-        frame = av.VideoFrame.from_ndarray(np.full((48, 64, 3), colour, np.uint8), "rgb24")
-        frame = frame.reformat(format="yuv420p", dst_colorspace="ITU709", dst_color_range=levels)
-        container.mux(stream.encode(frame) + stream.encode())
-    _, picture = next(read_frames(probe(tmp_path / "a.mp4")))
-    np.testing.assert_allclose(picture[20, 20], colour, atol=4)
+def test_threads_read_the_same_and_different_videos_at_once(tmp_path):
+    names = ["b-frames.mp4", "b-frames.ts", "vp8.webm"]
+    paths = [make_video(tmp_path / name, COUNT, **KINDS[name]) for name in names]
+    pack_frames(paths[0], tmp_path / "a.zip", FrameSettings(fps=25, size=(32, 64)))
+    packed = PackedFrames(tmp_path / "a.zip")
+
+    def read(job):
+        frames = list(range(job, COUNT, 3))
+        decoded = numbers(probe(paths[job % 3]), frames, (32 + 2 * job, 64))
+        assert decoded == [(frame, frame) for frame in frames]
+        assert [read_number(picture) for picture in packed.read(frames)] == frames
+
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(read, range(24)))

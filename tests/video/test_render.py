@@ -71,6 +71,21 @@ def test_the_timeline_shows_spans_and_a_moving_playhead(tmp_path):
     np.testing.assert_allclose(np.diff(playheads), true.sum() / 2, atol=4)
 
 
+def test_a_segment_is_rendered_alone(tmp_path):
+    video = probe(make_video(tmp_path / "in.mp4", 30))
+    overlay = Overlay("a man", Tube.interpolate([0], [BOX], (22, 24)), "truth")
+    render(video, tmp_path / "out.mp4", [overlay], (21, 25))
+    drawn, top = probe(tmp_path / "out.mp4"), display_size(video)[0]
+    np.testing.assert_allclose(drawn.times, np.arange(5) / 10)
+    pictures = [picture for _, picture in read_frames(drawn)]
+    assert [read_number(picture[:top]) for picture in pictures] == [21, 22, 23, 24]
+    assert [coloured(picture[:top], TRUTH).any() for picture in pictures] == [0, 1, 1, 0]
+    lane = coloured(pictures[0][top:, 76:], TRUTH).any(axis=0)
+    assert lane.mean() == pytest.approx(0.5, abs=0.03)
+    with pytest.raises(StvgbertError, match="holds none of the 30 frames"):
+        render(video, tmp_path / "out.mp4", [], (30, 40))
+
+
 def test_browsers_can_play_what_is_written(tmp_path):
     write_video(tmp_path / "a.mp4", [numbered_picture(n, (47, 65)) for n in range(3)], 29.97)
     content = (tmp_path / "a.mp4").read_bytes()
