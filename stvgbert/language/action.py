@@ -27,7 +27,7 @@ _IN_THE_PICTURE = re.compile(
     (?: \ (?:to|towards?|from|on|at|in|into)\ (?:the\ )?{_PLACE}(?:\ hand)?(?:\ side|\ corner)?
         (?:\ of\ (?:the\ )?{VIEW})?
       | \ (?:to|towards?|from|of|into|across|through|in)\ (?:the\ )?(?:{VIEW}|camera|viewer)
-      | (?<=ing)\ (?:the\ {VIEW}|(?:left|right)(?:wards?)?)
+      | (?<=ing)(?<!turning)\ (?:the\ {VIEW}|(?:left|right)(?:wards?)?)
     )(?=$|\ (?!of\b)(?:{"|".join(sorted(FUNCTION_WORDS - {"."} - {"?"}))})\b)""",
     re.VERBOSE,
 )

@@ -34,8 +34,6 @@ class Worn:
 def outfit(phrases: Sequence[Phrase], index: int) -> list[Worn]:
     """What the person named by `phrases[index]` wears, in the order told."""
     worn = list(_items(phrases[index].words))
-    if index == 1 and says_wear(phrases[0]):  # "Wearing a red coat, the man..."
-        worn += _items(phrases[0].words)
     acted = listing = False
     for phrase in phrases[index + 1 :]:
         link = [word for word in phrase.link if word not in DETERMINERS]

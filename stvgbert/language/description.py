@@ -5,28 +5,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from stvgbert.language.action import find_action
-from stvgbert.language.cues import PLACE_WORDS, Cues, Place, find_cues
+from stvgbert.language.cues import Cues, Place, find_cues
 from stvgbert.language.framing import to_statement
 from stvgbert.language.grammar import (
     DETERMINERS,
     FUNCTION_WORDS,
     PREPOSITIONS,
-    VERB_OF,
     is_adjective,
 )
 from stvgbert.language.negation import Negated, split_negation
+from stvgbert.language.partner import NOT_THINGS, find_partner, find_partner_place
 from stvgbert.language.people import Person, find_people, person_noun
 from stvgbert.language.phrases import WORD, Phrase, split_phrases
 from stvgbert.language.subject import find_subject
-from stvgbert.language.things import PERSON, Thing, find_looks, read_thing
-from stvgbert.language.vocabulary import is_worn, word_set
+from stvgbert.language.things import PERSON, Thing, read_thing
+from stvgbert.language.vocabulary import is_worn
 
 __all__ = ["PERSON", "Description", "Thing", "describe"]
-
-NOT_THINGS = PLACE_WORDS | word_set(
-    """picture frame screen view scene shot video thing something object hand hands arm arms
-    head face leg legs foot feet body shoulder way time while step steps neck top bottom"""
-)
 
 
 @dataclass(frozen=True)
@@ -75,16 +70,20 @@ def describe(sentence: str) -> Description:
 
 def _read(text: str) -> Description:
     """Reads a statement that has no negation."""
-    phrases, first = find_subject(split_phrases(WORD.findall(text)))
+    # Before an article, "left" is a verb: "the man left the room".
+    words = WORD.findall(
+        re.sub(r"(?<!the )(?<!to )(?<!on )\bleft(?= (?:the|an?) )", "leaves", text)
+    )
+    phrases, first = find_subject(split_phrases(words))
     later = range(first + 1, len(phrases))
     end = next((i for i in later if _is_another_actor(phrases[first:], i - first)), len(phrases))
     own = [replace(phrases[first], link=()), *phrases[first + 1 : end]]
     partner, needed, partner_place = None, False, None
-    if (at := _find_partner(phrases, first)) is not None:
+    if (at := find_partner(phrases, first)) is not None:
         partner = _restore_hyphens(read_thing(phrases, at), text)
         is_object = phrases[at].has_main_verb and not PREPOSITIONS.intersection(phrases[at].link)
         needed = is_object and not is_worn(phrases[at].head)
-        partner_place, placing = _partner_place(phrases, at)
+        partner_place, placing = find_partner_place(phrases, at)
         own = [phrase for phrase in own if phrase is not placing]
     cues = find_cues(own)
     if first and not cues.place:  # "On the left, a goat chews."
@@ -155,35 +154,3 @@ def _is_another_actor(phrases: Sequence[Phrase], index: int) -> bool:
         )
     is_relative = index == 2 and before.link[0] in ("who", "that")
     return before.has_main_verb and not (is_worn(before.head) or is_relative)
-
-
-def _find_partner(phrases: Sequence[Phrase], subject: int) -> int | None:
-    """The first other thing named once the subject's looks have been told."""
-    acted = False
-    for index, phrase in enumerate(phrases[subject + 1 :], subject + 1):
-        link = [word for word in phrase.link if word not in DETERMINERS]
-        verbs = [verb for verb in phrase.verbs if VERB_OF.get(verb) not in ("wear", "dress")]
-        placed = PREPOSITIONS.intersection(link) - {"in", "with", "of"}
-        acted |= bool(verbs or placed) or phrase.has_main_verb
-        is_clothes = find_looks(phrases, subject).get(index) == "in"
-        viewpoint = phrase.head == "camera" and bool(PREPOSITIONS.intersection(link))
-        names_thing = phrase.words and phrase.head not in NOT_THINGS
-        if acted and names_thing and not (is_adjective(phrase.head) or is_clothes or viewpoint):
-            return index
-    return None
-
-
-def _partner_place(phrases: Sequence[Phrase], partner: int) -> tuple[Place | None, Phrase | None]:
-    """The partner's place, and the phrase that tells it if that says nothing of the subject."""
-    named, looks = phrases[partner], find_looks(phrases, partner)
-    is_person = bool(person_noun(named))
-    after = (p for i, p in enumerate(phrases[partner + 1 :], partner + 1) if i not in looks)
-    placing = next(after, Phrase((), ()))
-    # "Carries a bag to the left" is the subject's direction.
-    is_direction = "to" in placing.link and not (is_person and PREPOSITIONS & set(named.link))
-    if placing.verbs or is_direction or {"and", ","} & set(placing.link):
-        placing = Phrase((), ())
-    place = find_cues([Phrase((), named.words), placing]).place
-    # Someone who "sits on a bench on the left" is on the left too.
-    is_apart = is_person or bool({"to", "toward", "towards", "at", "from"} & set(named.link))
-    return place, placing if is_apart and placing.head in PLACE_WORDS | {"top", "back"} else None

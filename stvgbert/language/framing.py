@@ -42,6 +42,7 @@ _SPELLINGS = {
     r"\b(is|are|was|were|does|do|did|has|have)n'?t\b": r"\1 not",
     r"\b(who|what|where|there|that|he|she)'s\b": r"\1 is",
     r"\bi'm\b": "i am",
+    r"(?:\bno\.? ?|#)(?=\d)": "number ",
     r"\bw/o\b": "without",
     r"\s+": " ",
 }
@@ -110,7 +111,7 @@ def _is_verb(auxiliary: str, words: list[str], index: int) -> bool:
 def _lacks_object(words: list[str], index: int) -> bool:
     """Whether this is a preposition left hanging, like the "on" of "lean on in the park"."""
     rest = words[index + 1 :]
-    hangs = PREPOSITIONS.issuperset(rest) or rest[0] in PREPOSITIONS - {"to", "of"}
+    hangs = PREPOSITIONS.issuperset(rest[:2]) or rest[0] in PREPOSITIONS - {"to", "of"}
     return words[index] in PREPOSITIONS and hangs
 
 

@@ -33,13 +33,26 @@ ADJECTIVES = (
         """light dark pale bright deep big small large little tiny huge tall short long thin fat
         slim old young elderly older younger taller shorter bigger smaller biggest smallest largest
         bald curly straight fluffy furry plaid floral wooden other first second third last left
-        right leftmost rightmost middle front opposite nearest closest"""
+        right leftmost rightmost middle front opposite nearest closest asleep awake unconscious
+        few several many"""
     )
 )
 NOUNS_IN_ING = word_set(
     """thing something anything building ceiling railing clothing painting ring earring string swing
     wing sling king spring duckling pudding evening morning awning"""
 )
+_COMPOUNDS = {
+    "shopping": "bag cart trolley basket centre center mall",
+    "parking": "lot space garage meter sign",
+    "walking": "stick frame",
+    "washing": "machine",
+    "vending": "machine",
+    "swimming": "pool",
+    "fishing": "rod boat",
+    "living": "room",
+    "waiting": "room",
+    "steering": "wheel",
+}
 _VERBS = word_set(
     """appear approach arrive ask beat begin bend bite blow bounce bow bring call carry catch chase
     clap climb close come continue cover crawl cross crouch cry cut dance disappear drag draw dress
@@ -51,7 +64,7 @@ _VERBS = word_set(
     slide smile smoke speak spin squat stand stare start stay step stoop stop stretch stroll swim
     take talk throw touch travel try turn twist use wait walk watch wave wear wipe write
     bark burn collapse crash faint fight hide punch reverse shoot slip speed steal stumble trip
-    tumble"""
+    swing tumble"""
 )
 INTRANSITIVE = word_set(
     """approach arrive bark bounce burn crash crawl dance drift fall fly graze hop jump land lie
@@ -100,6 +113,11 @@ def third_person(verb: str) -> str:
     return (
         "has" if verb == "have" else verb + ("es" if re.search("(?:[sxzo]|[cs]h)$", verb) else "s")
     )
+
+
+def is_compound(word: str, following: str) -> bool:
+    """Whether an -ing word and the next name one thing, so that the first is no verb."""
+    return following.removesuffix("s") in _COMPOUNDS.get(word, "").split()
 
 
 def is_adjective(word: str) -> bool:

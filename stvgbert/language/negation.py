@@ -20,14 +20,14 @@ _ADVERBS = word_set("longer even yet currently all any")
 @dataclass(frozen=True)
 class Negated:
     before: str
-    """The sentence up to this part, which tells whom the part is about."""
+    """The sentence up to this part. If that names a second person, the part is about them."""
     words: tuple[str, ...]
     """The part as it would be said if it were true: "with a hat" for "without a hat"."""
 
 
 def split_negation(text: str) -> tuple[str, list[Negated]]:
     """The text without its negated parts, and those parts."""
-    negated = []
+    negated: list[Negated] = []
     while True:
         found = list(WORD.finditer(text))
         words = [match[0] for match in found]
@@ -37,6 +37,8 @@ def split_negation(text: str) -> tuple[str, list[Negated]]:
         ends = _part_ends(words, at)
         start, end = _cut(words, at, ends[-1])
         before = text[: found[start].start()].rstrip()
+        # In "waves to a boy and does not stop", the part is about the subject again.
+        resumes = words[start] in ("and", "but") and words[at - 1] in AUXILIARIES
         for first, last in zip([at, *ends], ends, strict=False):
             part = [word for word in words[first + 1 : last] if word not in _ADVERBS]
             if part and part[0] in ("in", "with", "wearing") and first == at:
@@ -44,16 +46,18 @@ def split_negation(text: str) -> tuple[str, list[Negated]]:
             elif first == at:
                 opening = ["with"] if words[at] in ("no", "without") else []
             is_noun = part and not split_phrases(part)[0].verbs and part[0] not in PREPOSITIONS
-            negated.append(Negated(before, tuple(opening + part if is_noun else part)))
+            negated.append(
+                Negated("" if resumes else before, tuple(opening + part if is_noun else part))
+            )
         after = text[found[end - 1].end() :].lstrip(" -")
         text = f"{before} {after}".replace("( )", "").replace(" ,", ",").strip(" ,")
 
 
 def _negates(words: list[str], index: int) -> bool:
-    """Not in "a no parking sign", "player no 7" or "not only"."""
+    """Not in "no parking sign" or "not only"."""
     if words[index] not in NEGATIONS or index + 1 == len(words):
         return False
-    in_a_name = words[index] == "no" and index > 0 and words[index - 1] in DETERMINERS
+    in_a_name = words[index] == "no" and words[index + 2 : index + 3] in (["sign"], ["zone"])
     following = words[index + 1]
     return not in_a_name and following.isalpha() and following != "only"
 

@@ -12,6 +12,7 @@ from stvgbert.language.grammar import (
     PREPOSITIONS,
     VERB_OF,
     is_adjective,
+    is_compound,
 )
 from stvgbert.language.vocabulary import (
     ANIMALS,
@@ -74,6 +75,8 @@ def _continues_phrase(link: list[str], words: list[str], word: str, following: s
         return word in ("and", ",") and joins_adjectives
     if is_person(word) or is_worn(word) or word in NOUNS_IN_ING:
         return True
+    if is_compound(word, following) or (words and is_compound(words[-1], word)):
+        return True
     if not words:
         before = link[-1] if link else ""
         if before in DETERMINERS or before == "'s":
@@ -81,11 +84,14 @@ def _continues_phrase(link: list[str], words: list[str], word: str, following: s
         follows_subject = before in ("he", "she", "they", "who", "then") and not is_adjective(word)
         if follows_subject or (following in DETERMINERS and before not in PREPOSITIONS - {"to"}):
             return False
+        is_listed = before in ("and", ",") and len(link) > 1 and link[-2] not in FUNCTION_WORDS
+        if is_listed and _has_s_ending(word):  # "Sweeps, mops and dusts"
+            return False
         modifies = is_person(following) or is_worn(following)
         if word.endswith("ing"):
             return modifies and (not link or before in ("in", "with"))
         return word not in VERB_OF or (before in PREPOSITIONS and before != "to")
-    if is_adjective(words[-1]):
+    if is_adjective(words[-1]) and words[-2:-1] != ["number"]:
         return _follows_adjective(link, words, word, following)
     return not _is_verb_after_noun(link, words[-1], word, following)
 
@@ -123,6 +129,7 @@ def _is_verb_after_noun(link: list[str], noun: str, word: str, following: str) -
     if following in VERB_OF or following in AUXILIARIES:
         return is_person(noun) or is_worn(noun)
     is_subject = bool(link) and not any(part in PREPOSITIONS or part in VERB_OF for part in link)
+    is_subject = is_subject or (not link and (noun in ANIMALS or noun.isdigit()))
     return is_subject or is_person(noun) or is_worn(noun) or following not in ",."
 
 

@@ -28,6 +28,8 @@ def find_subject(phrases: list[Phrase]) -> tuple[list[Phrase], int]:
         return [Phrase((), ())], 0
     first = _first_noun(phrases)
     subject, *rest = _name_subject(phrases[first], phrases[first + 1 :])
+    if first == 1 and says_wear(phrases[0]):  # "Wearing a red coat, the man..."
+        phrases, first, rest = [], 0, [phrases[0], *rest]
     is_listed = rest and set(rest[0].link) - DETERMINERS == {","} and not person_noun(rest[0])
     if is_listed and (is_worn(rest[0].head) or is_bare_colour(rest[0].words)):
         rest[0] = _worn(rest[0].words)  # "Woman, red jacket"
@@ -69,7 +71,7 @@ def _name_subject(phrase: Phrase, rest: list[Phrase]) -> list[Phrase]:
         end = words.index(noun) + 1  # "Woman red jacket"
         return [Phrase(link, words[:end]), _worn(words[end:]), *rest]
     end = max((i + 1 for i, word in enumerate(words) if word in GARMENT_OF), default=0)
-    if noun and 1 < end < len(words) and not link:  # "Red jacket woman"
+    if noun and 1 < end < len(words) and not phrase.verbs:  # "Red jacket woman"
         return [Phrase(link, words[end:]), _worn(words[:end]), *rest]
     if not noun and is_worn(phrase.head) and phrase.head not in CARRIED and not _is_put(rest):
         if rest and rest[0].link == (",",) and person_noun(rest[0]):  # "Red jacket, woman"

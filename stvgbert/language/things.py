@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from stvgbert.language.clothes import Worn, colours_in, is_bare_colour, outfit, says_wear
 from stvgbert.language.cues import PLACE_WORDS
@@ -11,6 +12,7 @@ from stvgbert.language.grammar import (
     NOUNS_IN_ING,
     VERB_OF,
     is_adjective,
+    is_compound,
 )
 from stvgbert.language.people import person_noun
 from stvgbert.language.phrases import Phrase
@@ -27,8 +29,10 @@ from stvgbert.language.vocabulary import (
 
 PERSON = "person"
 _ANYONE = word_set("someone somebody anyone anybody everyone everybody one")
-_NOT_LOOKS = PLACE_WORDS | set(NUMBERS) | word_set("first second third last other several many")
-_UNCOUNTED = word_set("hair clothing attire armor armour sportswear underwear fur food luggage")
+_NOT_LOOKS = word_set("first second third last other few several many")
+_UNCOUNTED = word_set(
+    "something hair clothing attire armor armour sportswear underwear fur food luggage"
+)
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,8 @@ def read_thing(phrases: Sequence[Phrase], index: int) -> Thing:
     looks = [(link, phrases[at].words) for at, link in find_looks(phrases, index).items()]
     details = tuple(" ".join((link, *told)) for link, told in looks)
     noun = person_noun(phrase)
-    plain = [word for word in words if word not in _NOT_LOOKS and word not in participles(phrase)]
+    counts = set() if "number" in words else set(NUMBERS)  # A number that is worn can be seen.
+    plain = [word for word in words if word not in {*_NOT_LOOKS, *counts, *participles(phrase)}]
     if not plain:
         return Thing(None, name, caption="something")
     plain[-1] = PERSON if noun and plain[-1] in _ANYONE else singular(plain[-1])
@@ -62,7 +67,8 @@ def read_thing(phrases: Sequence[Phrase], index: int) -> Thing:
         plain, looks = [*looks[0][1], *plain], []
     caption, previous = _with_article(plain), ""
     for link, told in looks:
-        caption += f" {'and' if link == previous else link} {_with_article(told)}"
+        joint = link if link != previous else "and in" if is_bare_colour(told) else "and"
+        caption += f" {joint} {_with_article(told)}"
         previous = link
     worn = tuple(outfit(phrases, index))
     if noun:
@@ -81,7 +87,8 @@ def participles(phrase: Phrase) -> list[str]:
     is_alive = person_noun(phrase) or singular(phrase.head) in ANIMALS
     return [
         word
-        for word in phrase.words[:-1]
+        for word, following in pairwise(phrase.words)
+        if not is_compound(word, following)
         if word.endswith("ing") and word not in NOUNS_IN_ING and word not in ("looking", "wearing")
         if is_alive or VERB_OF.get(word) in INTRANSITIVE
     ]
@@ -122,6 +129,8 @@ def _with_article(words: Sequence[str]) -> str:
         or is_bare_colour(words)
         or words[0] in ("number", "both")
     ):
+        return text
+    if not text[0].isascii():  # An English article does not suit another script.
         return text
     starts_with_vowel = text[0] in "aeiou" and not text.startswith(("uni", "one", "eu"))
     return f"{'an' if starts_with_vowel else 'a'} {text}"

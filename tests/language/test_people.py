@@ -35,6 +35,9 @@ def parse(sentence):
         ("The child in purple ties her laces.", ("female", "purple", "cloth")),
         ("Wearing a white robe, the monk sweeps.", ("male", "white", "cloth")),
         ("  THE MAN IN A RED\u00a0T\u2011SHIRT\n", ("male", "red", "top")),
+        ("The intruder in a red jacket hides.", (None, "red", "top")),
+        ("woman, red jacket", ("female", "red", "top")),
+        ("The man who is not in red sighs.", ("male", None, None)),
         ("She sneezes.", ("female", None, None)),
     ],
 )
@@ -64,12 +67,15 @@ def test_clothes_go_to_their_own_wearer():
 
 
 WORDS = [*sorted(FUNCTION_WORDS), *COLOURS, "man", "men", "coat", "walks", "left", "dog", "group"]
+WORDS += ["wearing", "red jacket", "non", "never", "nor", "holds", "find", "video of", "7", "-"]
 
 
 @given(st.one_of(st.text(), st.lists(st.sampled_from(WORDS), max_size=12).map(" ".join)))
 def test_any_text_is_read(text):
-    assert all(person.colour in (None, *COLOURS) for person in parse(text))
-    assert describe(text).subject.kind != ""
+    description = describe(text)
+    assert all(person.colour in (None, *COLOURS) for person in description.people)
+    assert description.subject.kind != ""
+    assert description.subject.caption
 
 
 def test_the_command_prints_json(cli):
