@@ -1,6 +1,6 @@
 import pytest
 
-from stvgbert.datasets.records import read_records
+from stvgbert.datasets.records import read_records, write_records
 
 
 @pytest.fixture
@@ -27,5 +27,17 @@ def refusal(cli, tmp_path):
         assert outcome.code == 1, outcome.err
         assert not (tmp_path / out).exists() and not list(tmp_path.glob(".partial*"))
         return outcome.err
+
+    return run
+
+
+@pytest.fixture
+def export(cli, tmp_path):
+    def run(records, tool, name, *options):
+        write_records(tmp_path / "p.jsonl", records)
+        formats = "--from", "tubes", "--to", tool
+        outcome = cli("convert", tmp_path / "p.jsonl", *formats, "--out", tmp_path / name, *options)
+        assert outcome.code == 0, outcome.err
+        return tmp_path / name
 
     return run

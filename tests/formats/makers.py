@@ -56,8 +56,8 @@ def cvat_box(frame, left=0, outside=0, more="", inside=""):
     return f'<box frame="{frame}" outside="{outside}" {sides} {more}>{inside}</box>'
 
 
-def cvat_document(*boxes):
-    return f"<annotations><track>{''.join(boxes)}</track></annotations>"
+def cvat_document(*boxes, meta=""):
+    return f"<annotations><meta>{meta}</meta><track>{''.join(boxes)}</track></annotations>"
 
 
 def keyframe(frame, rate=24, **fields):

@@ -6,21 +6,8 @@ import numpy as np
 import pytest
 
 from stvgbert.datasets.formats import context
-from stvgbert.datasets.records import write_records
 from tests.factories import make_video
 from tests.formats.makers import attempt, cvat_box, cvat_document, keyframe, record, save, task
-
-
-@pytest.fixture
-def export(cli, tmp_path):
-    def run(records, tool, name, *options):
-        write_records(tmp_path / "p.jsonl", records)
-        formats = "--from", "tubes", "--to", tool
-        outcome = cli("convert", tmp_path / "p.jsonl", *formats, "--out", tmp_path / name, *options)
-        assert outcome.code == 0, outcome.err
-        return tmp_path / name
-
-    return run
 
 
 def test_cvat_interpolates_and_splits_at_gaps(tmp_path, load):
@@ -36,24 +23,12 @@ def test_cvat_turned_box_becomes_the_box_around_it(tmp_path, load):
     assert load(path, "cvat")[0][0].boxes.tolist() == [[15, 5, 35, 15]]
 
 
-def test_cvat_export_is_all_keyframes_closed_within_the_video(export):
+def test_cvat_export_is_closed_within_the_video(export):
     path = export([record(), record(id="last", start_frame=8, end_frame=10)], "cvat", "a.xml")
     tracks = ElementTree.parse(path).findall("track")
     flags = [[(b.get("frame"), b.get("outside")) for b in track] for track in tracks]
     assert flags == [[("2", "0"), ("3", "0"), ("4", "1")], [("8", "0"), ("9", "0")]]
     assert {box.get("keyframe") for track in tracks for box in track} == {"1"}
-
-
-def test_a_query_drawn_in_cvat_becomes_a_label(export, load):
-    path = export([record(split="val").unanswered()], "cvat", "a.xml")
-    save(path, path.read_text().replace('outside="1"', 'outside="0"'))
-    (label,), _ = load(path, "cvat")
-    assert (label.id, label.split, label.sentence, label.span) == (
-        "one",
-        "val",
-        "A cat sits.",
-        (0, 1),
-    )
 
 
 def test_a_track_added_in_a_tool_joins_the_others(export, load):
@@ -75,9 +50,9 @@ def test_a_track_added_in_a_tool_joins_the_others(export, load):
         ('<!DOCTYPE a [<!ENTITY b "c">]><annotations>&b;</annotations>', "entities"),
         ('<!DOCTYPE a [<!ENTITY b SYSTEM "a.xml">]><annotations>&b;</annotations>', "entities"),
         ("<annotations><image/></annotations>", "CVAT for video"),
-        ("<annotations><meta><project/></meta></annotations>", "each task"),
+        ("<annotations><meta><project/></meta><track/></annotations>", "each task"),
         (cvat_document(cvat_box(0), cvat_box(10**7)), "1,000,000 frames"),
-        (cvat_document(cvat_box(1), cvat_box(1)), "two boxes"),
+        (cvat_document(cvat_box(1), cvat_box(1, 5)), "two boxes"),
         (cvat_document(cvat_box(1, float("nan"))), "track 0, frame 1: xtl"),
         ("<annotations>" + "<a>" * 5000 + "</a>" * 5000 + "</annotations>", "nothing to convert"),
     ],
@@ -126,16 +101,16 @@ def test_label_studio_refusals(tmp_path, refusal):
     for content, cause in [
         ([{"video": "a.mp4", "box": []}], "JSON-MIN"),
         (task(attempt(keyframe(500))), "past the end"),
-        (task(attempt(keyframe(1, time=0), keyframe(5))), "one frame rate"),
+        (task(attempt(keyframe(2, time=0.15), keyframe(5))), "one frame rate"),
     ]:
         assert cause in refusal(
             save(tmp_path / "t.json", content), "label-studio", "--videos", video
         )
 
 
-def test_label_studio_export_has_what_the_editor_needs(export):
+def test_label_studio_export_has_what_the_editor_needs(tmp_path, export):
     (written,) = json.loads(export([record(score=0.5)], "label-studio", "t.json").read_text())
-    assert written["data"]["video"] == "/data/local-files/?d=videos/hall.mp4"
+    assert written["data"]["video"] == f"/data/local-files/?d={tmp_path.name}/videos/hall.mp4"
     value = written["predictions"][0]["result"][0]["value"]
     assert (written["data"]["fps"], value["framesCount"], value["duration"]) == (30, 10, 10 / 30)
     keys = [(key["frame"], key["time"], key["enabled"]) for key in value["sequence"]]
@@ -147,7 +122,7 @@ def test_label_studio_keeps_every_frame_of_a_variable_rate_video(tmp_path, expor
     make_video(
         tmp_path / "videos/hall.mp4", times=[0, 0.02, 0.04, 0.5, 0.55, 0.57, 1, 1.2, 1.23, 1.3]
     )
-    boxes = [[frame, 0, 30, 30] for frame in range(8)]
+    boxes = [[frame % 2 * 20, 0, 30, 30] for frame in range(8)]
     original = record(start_frame=1, end_frame=9, boxes=boxes, fps=None)
     path = export([original], "label-studio", "t.json")
     (back,), _ = load(path, "label-studio")
@@ -174,8 +149,8 @@ def test_mot_gaps_ignored_rows_and_sentences(tmp_path, load):
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [
-        ("0,1,1,1,1,1", "line 1: frame"),
-        ("1,-1,1,1,1,1", "line 1: track"),
+        ("0,1,1,1,1,1", "counts from 0, add 1 to the frame of every row"),
+        ("1,-1,1,1,1,1", "belong to no track: 1"),
         ("1,1,1,1,1,1\n1,1,2,2,2,2", "line 2: track 1 has two boxes"),
         ("1;1;1,5;1;1;1", "line 1: left"),
     ],

@@ -11,14 +11,13 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from stvgbert.console import say
 from stvgbert.datasets.formats.videos import Videos, stem_of
-from stvgbert.datasets.records import BadLine, Record
+from stvgbert.datasets.records import TOO_DEEP, BadLine, Record, is_too_deep
 from stvgbert.errors import StvgbertError
 from stvgbert.files import fingerprint, refuse_overwriting
-from stvgbert.limits import MAX_FRAME
+from stvgbert.limits import MAX_FILE_BYTES, MAX_FRAME
 from stvgbert.settings import explain
 
-MAX_FILE_BYTES = 512 * 2**20
-MAX_TRACK_FRAMES = 10**6
+ZIP_SIGNATURE = b"PK\x03\x04"
 NAMES_SHOWN = 5
 FAULT_LENGTH = 300
 
@@ -64,18 +63,26 @@ class Context:
         return path.read_bytes().removeprefix(codecs.BOM_UTF8)
 
     def read_text(self, path: Path) -> str:
+        content = self.read_bytes(path)
+        if content.startswith(ZIP_SIGNATURE):
+            raise StvgbertError(
+                f"{path} is a zip archive, not text. Unzip it, or save a workbook as CSV."
+            )
         try:
-            return self.read_bytes(path).decode()
+            return content.decode()
         except UnicodeDecodeError:
             raise StvgbertError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
     def read_json(self, path: Path) -> Any:
         try:
-            return orjson.loads(self.read_bytes(path))
+            content = orjson.loads(self.read_bytes(path))
         except orjson.JSONDecodeError as error:
             raise StvgbertError(
                 f"{path} is not valid JSON in UTF-8 ({error}). Repair or replace it."
             ) from None
+        if is_too_deep(content):
+            raise StvgbertError(f"{path}: {TOO_DEEP}. Repair or replace it.")
+        return content
 
     def note(self, what: str, name: str) -> None:
         """Count `name` among the things of which `what` is to be said."""

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from stvgbert.datasets.formats.context import MAX_TRACK_FRAMES, Context, content_id, malformed
+from stvgbert.datasets.formats.context import Context, content_id
 from stvgbert.datasets.records import Record
 from stvgbert.errors import StvgbertError
 from stvgbert.files import atomic
@@ -31,7 +31,7 @@ def new_folder(out: Path) -> Iterator[Path]:
 
 
 def tube_of(record: Record) -> Tube | None:
-    """None for a record with no box to draw: a query, a span alone, or an empty prediction."""
+    """None for a record with no box to draw: a query, a span alone, or an answer that is empty."""
     if not record.is_query and (fault := record.answer_fault()):
         raise StvgbertError(fault)
     return record.tube() if record.boxes is not None and len(record.boxes) else None
@@ -45,6 +45,4 @@ def require_facts(record: Record, names: Iterable[str], context: Context) -> dic
             f"Record {record.id!r} does not state {', '.join(lacking)}, and its video "
             f"{record.video!r} was not found. Give --videos the folder that holds it."
         )
-    if facts.get("frame_count", 0) > MAX_TRACK_FRAMES:
-        raise malformed(f"Record {record.id!r}", f"its video has over {MAX_TRACK_FRAMES:,} frames")
     return facts

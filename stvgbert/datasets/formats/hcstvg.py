@@ -20,7 +20,7 @@ from stvgbert.datasets.formats.context import (
 from stvgbert.datasets.formats.exporting import tube_of
 from stvgbert.datasets.formats.tracks import corners
 from stvgbert.datasets.formats.videos import files_beneath, stem_of
-from stvgbert.datasets.records import HCSTVG, HCSTVG_SECONDS, BadLine, Record, Split
+from stvgbert.datasets.records import HCSTVG, HCSTVG_SECONDS, BadLine, Record, Sentence, Split
 from stvgbert.errors import StvgbertError
 from stvgbert.files import atomic
 from stvgbert.tube import Tube
@@ -35,13 +35,17 @@ Box = tuple[Coordinate, Coordinate, Coordinate, Coordinate]
 
 
 class Annotation(Entry):
-    sentence: str = Field(validation_alias=AliasChoices("caption", "English"))
+    sentence: Sentence = Field(validation_alias=AliasChoices("caption", "English"))
     st_frame: Count
     bbox: list[Box] = Field(min_length=1)
     img_num: Count | None = None
     width: Count | None = None
     height: Count | None = None
     img_size: Annotated[list[Count], Field(min_length=2)] | None = None
+
+
+class Query(Entry):
+    sentence: Sentence
 
 
 class Answer(Entry):
@@ -90,7 +94,7 @@ def _record(name: str, entry: Any, split: Split | None, where: str) -> Record:
     film = PurePosixPath(name).stem.split("_", 1)[-1]
     query = Record(id=name, video=name, kind="declarative", group=film, source=HCSTVG, boxes=None)
     if isinstance(entry, str):
-        return query.replace(sentence=entry)
+        return query.replace(sentence=Query.parse({"sentence": entry}, where).sentence)
     if isinstance(entry, dict) and isinstance(entry.get("bbox"), dict):
         tube = _submitted(Answer.parse(entry, where), where)
         return query.replace(
@@ -131,7 +135,7 @@ def write(records: Iterable[Record], out: Path, context: Context) -> None:
                 f"Record {record.id!r} is the second for {name!r}, and a submission holds one "
                 "answer per video name. Keep one."
             )
-        if record.boxes is None:
+        if record.boxes is None and not record.absent:
             raise StvgbertError(
                 f"Record {record.id!r} has no boxes. Convert the output of `stvgbert predict`."
             )

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 from stvgbert.datasets.dataset import by_video
 from stvgbert.datasets.formats.context import (
@@ -19,11 +19,12 @@ from stvgbert.datasets.formats.context import (
     malformed,
 )
 from stvgbert.datasets.formats.exporting import file_name, new_folder, tube_of
+from stvgbert.datasets.formats.keyframes import Stretch
 from stvgbert.datasets.formats.tracks import (
     DECIMALS,
     LABEL,
+    carried_fields,
     corners,
-    luggage,
     of_their_video,
     records_of,
     sizes,
@@ -33,7 +34,7 @@ from stvgbert.datasets.formats.videos import files_beneath
 from stvgbert.datasets.records import Record
 from stvgbert.errors import StvgbertError
 from stvgbert.files import write_json
-from stvgbert.tube import Tube
+from stvgbert.tube import box_area, clip_boxes
 
 TRUTH = "gt.txt"
 INFO = "seqinfo.ini"
@@ -45,6 +46,7 @@ INFO_KEYS = {
     "height": "imHeight",
 }
 MAX_COLUMNS = 10
+NO_TRACK = -1
 # The comma comes last, so that a decimal comma is refused and never shifts the columns.
 SEPARATORS = (";", "\t", ",")
 
@@ -54,8 +56,8 @@ Rows = dict[int, tuple[float, float, float, float]]
 
 class Row(Entry):
     # Through float, since NumPy saves whole numbers as 1.0e+00.
-    frame: Annotated[Count, BeforeValidator(float)]
-    track: Annotated[Index, BeforeValidator(float)]
+    frame: Annotated[Index, BeforeValidator(float)]
+    track: Annotated[int, Field(ge=NO_TRACK), BeforeValidator(float)]
     left: Coordinate
     top: Coordinate
     width: Coordinate
@@ -78,7 +80,9 @@ def read(source: Path, context: Context) -> Iterator[Record]:
         else [source]
     )
     if not files:
-        raise StvgbertError(f"{source} holds no {TRUTH}. Name a sequence's folder or its file.")
+        raise StvgbertError(
+            f"{source} holds no {TRUTH}. Name a sequence's folder or its file, unzipped."
+        )
     for path in files:
         folder = path.absolute().parent
         folder = folder.parent if folder.name == "gt" else folder
@@ -91,7 +95,9 @@ def read(source: Path, context: Context) -> Iterator[Record]:
             carried = sentences.get(track, "")
             carried = for_added | {"sentence": carried} if isinstance(carried, str) else carried
             record = unpack(carried, track, where, **info.model_dump())
-            yield from records_of(record, _stretches(tracks.get(track, {})), context)
+            records = records_of(record, _stretches(tracks.get(track, {})), context)
+            exported_by_us = "id" in carried
+            yield from records if exported_by_us else (_clipped(r, context) for r in records)
 
 
 def _info(path: Path, name: str, context: Context) -> Info:
@@ -122,6 +128,14 @@ def _tracks(path: Path, context: Context) -> dict[str, Rows]:
                 where, f"it has {len(cells)} columns, and MOT has {MAX_COLUMNS} at most"
             )
         row = Row.parse(dict(zip(Row.model_fields, cells, strict=False)), where)
+        if row.frame == 0:
+            raise StvgbertError(
+                f"{where} is on frame 0, but MOT counts frames from 1. If this file counts from 0, "
+                "add 1 to the frame of every row."
+            )
+        if row.track == NO_TRACK:
+            context.note("Rows left out, since they belong to no track", where)
+            continue
         if row.confidence == 0:
             context.note("Rows left out, being marked to ignore", where)
             continue
@@ -132,10 +146,25 @@ def _tracks(path: Path, context: Context) -> dict[str, Rows]:
     return {str(track): tracks[track] for track in sorted(tracks)}
 
 
-def _stretches(rows: Rows) -> list[Tube]:
+def _stretches(rows: Rows) -> list[Stretch]:
     frames = np.array(sorted(rows), dtype=np.int64)
-    runs = [run.tolist() for run in np.split(frames, np.flatnonzero(np.diff(frames) > 1) + 1)]
-    return [Tube(run[0], run[-1] + 1, corners([rows[f] for f in run])) for run in runs if run]
+    runs = np.split(frames, np.flatnonzero(np.diff(frames) > 1) + 1) if rows else []
+    return [
+        Stretch(run, corners([rows[frame] for frame in run]), (int(run[0]), int(run[-1]) + 1))
+        for run in runs
+    ]
+
+
+def _clipped(record: Record, context: Context) -> Record:
+    """MOT boxes enclose the whole body, even far outside the picture. Ours stop at its edge."""
+    if record.boxes is None or not (record.width and record.height):
+        return record
+    clipped = clip_boxes(record.boxes, record.width, record.height)
+    # A box wholly outside may belong to another video, so it is left for `validate` to name.
+    clipped = np.where(box_area(clipped)[:, None] > 0, clipped, record.boxes)
+    if (clipped != record.boxes).any():
+        context.note("Tracks whose boxes were clipped to the picture", record.id)
+    return record.replace(boxes=clipped)
 
 
 def write(records: Iterable[Record], out: Path, context: Context) -> None:
@@ -148,7 +177,7 @@ def write(records: Iterable[Record], out: Path, context: Context) -> None:
 def _write_sequence(records: list[Record], folder: Path, context: Context) -> None:
     rows, sentences = [], {}
     for track, record in enumerate(records, 1):
-        sentences[track] = {"sentence": record.sentence, **luggage(record, context)}
+        sentences[track] = {"sentence": record.sentence, **carried_fields(record, context)}
         if tube := tube_of(record):
             boxes = enumerate(sizes(tube.boxes).round(DECIMALS).tolist(), tube.start_frame + 1)
             # The last three: not ignored, the first class, fully visible.

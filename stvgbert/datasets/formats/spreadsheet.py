@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from stvgbert.datasets.formats.context import Context, Entry, bad_entry, content_id, malformed
-from stvgbert.datasets.records import BadLine, Kind, Record, Split
+from stvgbert.datasets.records import BadLine, Kind, Record, Sentence, Split
 from stvgbert.errors import StvgbertError
+from stvgbert.limits import MAX_SENTENCE_LENGTH
 
 DELIMITERS = ",;\t|"
 REQUIRED = ("video", "sentence")
@@ -15,7 +16,7 @@ REQUIRED = ("video", "sentence")
 
 class Query(Entry):
     video: str
-    sentence: str
+    sentence: Sentence
     id: str | None = None
     split: Split | None = None
     kind: Kind | None = None
@@ -78,6 +79,7 @@ def _rows(
             yield number, [cell.strip() for cell in cells]
             number = skipped + reader.line_num + 1
     except csv.Error as error:
-        raise malformed(
-            f"{source}, line {number}", f"its quotes do not pair up ({error})"
-        ) from None
+        fault = f"its quotes do not pair up ({error})"
+        if "field limit" in str(error):
+            fault += f", or a cell is far over the {MAX_SENTENCE_LENGTH:,} characters of a sentence"
+        raise malformed(f"{source}, line {number}", fault) from None

@@ -7,15 +7,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import ValidationError
 
-from stvgbert.datasets.formats.context import MAX_TRACK_FRAMES, Context, content_id, malformed
+from stvgbert.datasets.formats.context import Context, content_id, malformed
 from stvgbert.datasets.formats.exporting import tube_of
+from stvgbert.datasets.formats.keyframes import Stretch
 from stvgbert.datasets.formats.videos import FACTS, stem_of
-from stvgbert.datasets.records import Record
+from stvgbert.datasets.records import Record, is_too_deep
 from stvgbert.settings import explain
-from stvgbert.tube import Boxes, Span, Tube
+from stvgbert.tube import Boxes
 
 LABEL = "target"
 """Tools want a class for each track; the sentence says all that we know."""
+ABSENT = "absent"
+"""The name of the checkbox with which a person says that nothing fits the sentence."""
 DECIMALS = 4
 """Enough to keep any drawn box, and few enough to shed the noise of sums and percentages."""
 
@@ -41,19 +44,13 @@ def upright(boxes: Boxes, degrees: ArrayLike, pivots: Boxes) -> Boxes:
     return np.stack([x.min(axis=1), y.min(axis=1), x.max(axis=1), y.max(axis=1)], axis=1)
 
 
-def stretch(frames: ArrayLike, boxes: Boxes, span: Span, where: str) -> Tube:
-    """The tube over `span` that keyframes describe."""
-    if span[1] - span[0] > MAX_TRACK_FRAMES:
-        raise malformed(where, f"a track may last {MAX_TRACK_FRAMES:,} frames at most")
-    # Adding zero turns -0.0 into 0.0.
-    return Tube(*span, Tube.interpolate(frames, boxes, span).boxes.round(DECIMALS) + 0.0)
-
-
-def luggage(record: Record, context: Context) -> dict[str, Any]:
+def carried_fields(record: Record, context: Context) -> dict[str, Any]:
     """The fields that a tool has no place for, which travel with the track and come back."""
     fields = record.unanswered().model_dump(exclude_none=True, exclude={"sentence"})
     if tube_of(record) is None:
         context.note("Records written with a sentence but no box to correct", record.id)
+        if record.absent:
+            fields["absent"] = True
         if record.span:
             fields |= {"start_frame": record.start_frame, "end_frame": record.end_frame}
         if record.boxes is not None:
@@ -62,14 +59,14 @@ def luggage(record: Record, context: Context) -> dict[str, Any]:
 
 
 def of_their_video(carried: Iterable[Any]) -> dict[str, Any]:
-    """What the luggage of a video's tracks says of the video, for tracks added beside them."""
+    """What a video's exported tracks say of the video, for tracks that were added in the tool."""
     known = next((one for one in carried if isinstance(one, dict) and "video" in one), {})
     return {name: known[name] for name in ("video", "split", "group", *FACTS) if name in known}
 
 
 def unpack(carried: Any, track: str, where: str, **stated: Any) -> Record:
-    """A track's record before its boxes: its `carried` luggage, over what the tool `stated`."""
-    if not isinstance(carried, dict):
+    """A track's record before its boxes: its `carried` fields, over what the tool `stated`."""
+    if not isinstance(carried, dict) or is_too_deep(carried):
         raise malformed(where, "`record` is not the JSON object that was exported")
     fields = {name: value for name, value in stated.items() if value} | carried
     video, sentence = str(fields.get("video", "")), fields.get("sentence")
@@ -83,23 +80,38 @@ def unpack(carried: Any, track: str, where: str, **stated: Any) -> Record:
         raise malformed(where, explain(error)) from None
 
 
-def records_of(record: Record, stretches: Sequence[Tube], context: Context) -> Iterator[Record]:
-    """One record for each visible stretch of a track; `record` itself if there is none."""
+def records_of(
+    record: Record, stretches: Sequence[Stretch], context: Context, ticked: bool | None = None
+) -> Iterator[Record]:
+    """One record for each visible stretch of a track; `record` itself if there is none.
+
+    `ticked` is the state of the tool's `absent` checkbox, if it has one.
+    """
     if not stretches and not record.sentence:
         context.note("Tracks left out, with neither a visible box nor a sentence", record.id)
         return
     record = context.videos.described(record)
     if not record.sentence.strip():
         context.note("Tracks with no sentence; add one before training", record.id)
+    # Where the tick and the boxes disagree, the one that was added in the tool is the correction.
+    if ticked and not record.absent:
+        context.note("Sentences marked absent in the tool, whose boxes are dropped", record.id)
+        yield record.unanswered().replace(absent=True)
+        return
+    if stretches or ticked is False:
+        record = record.replace(absent=None)
     if not stretches:
-        context.note("Sentences with no box drawn", record.id)
+        if not record.absent:
+            context.note("Sentences with no box drawn", record.id)
         yield record
     if len(stretches) > 1:
         context.note("Tracks with gaps, written as one record per visible stretch", record.id)
-    for index, tube in enumerate(stretches):
+    for index, stretch in enumerate(stretches):
+        start, end = stretch.span
         yield record.replace(
-            id=f"{record.id}@{tube.start_frame}" if index else record.id,
-            start_frame=tube.start_frame,
-            end_frame=tube.end_frame,
-            boxes=np.ascontiguousarray(tube.boxes),
+            id=f"{record.id}@{start}" if index else record.id,
+            start_frame=start,
+            end_frame=end,
+            # Adding zero turns -0.0 into 0.0.
+            boxes=np.ascontiguousarray(stretch.interpolated().round(DECIMALS) + 0.0),
         )

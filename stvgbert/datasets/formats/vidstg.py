@@ -19,13 +19,14 @@ from stvgbert.datasets.formats.context import (
     Rate,
     bad_entry,
     content_id,
+    malformed,
 )
 from stvgbert.datasets.formats.exporting import file_name, new_folder, require_facts, tube_of
 from stvgbert.datasets.formats.videos import FACTS, files_beneath
 from stvgbert.datasets.formats.vidor import read_box_file, trajectories_of
 from stvgbert.datasets.records import BadLine, Kind, Record, Split
 from stvgbert.errors import StvgbertError
-from stvgbert.limits import MAX_FRAME
+from stvgbert.limits import MAX_FRAME, MAX_LISTED_FRAMES, MAX_SENTENCE_LENGTH
 from stvgbert.tube import Span
 
 FILE_NAME = re.compile(r"(train|val|test)_annotations\.json")
@@ -39,7 +40,7 @@ class Frames(Entry):
 
 
 class Sentence(Entry):
-    description: str
+    description: str = Field(max_length=MAX_SENTENCE_LENGTH)
     target_id: Index
     id: str | None = None
     """Only in files that we wrote."""
@@ -183,6 +184,9 @@ def write(records: Iterable[Record], out: Path, context: Context) -> None:
                 if record.span in (None, (0, 0)):
                     context.note("Records left out, since VidSTG needs a span", record.id)
                     continue
+                if max(facts["frame_count"], record.end_frame or 0) > MAX_LISTED_FRAMES:
+                    fault = f"VidSTG lists every frame, so a video may have {MAX_LISTED_FRAMES:,}"
+                    raise malformed(f"Record {record.id!r}", f"{fault} at most")
                 if tube := tube_of(record):
                     tubes[tid] = tube
                 split = record.split or "test"
