@@ -22,6 +22,8 @@ class VideoFacts:
     width: int
     height: int
     fps: float
+    stream_digest: str | None = None
+    """Of the pictures alone, so a copy in another container has the same one."""
 
 
 @dataclass(frozen=True)

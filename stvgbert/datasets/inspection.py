@@ -13,9 +13,10 @@ from stvgbert.errors import StvgbertError
 from stvgbert.files import file_digest, file_stamp, read_json, write_json
 from stvgbert.parallel import on_all_cores
 from stvgbert.store import VideoStore
+from stvgbert.video.bitstream import stream_digest
 from stvgbert.video.probe import VideoError, probe_by_decoding
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MISSING = (
     "there is no such file. Put the video there, or correct `video`: a path from the dataset's "
     "folder, with / between folders."
@@ -82,6 +83,9 @@ def _digest(_stamp: str, path: Path) -> str | None:
 def _decode(digest: str, path: Path) -> dict[str, Any] | str:
     try:
         video = probe_by_decoding(path)
+        pictures = stream_digest(path)
     except VideoError as error:
         return "the file " + str(error).removeprefix(str(path)).lstrip(": ")
-    return asdict(VideoFacts(digest, video.frame_count, video.width, video.height, video.fps))
+    return asdict(
+        VideoFacts(digest, video.frame_count, video.width, video.height, video.fps, pictures)
+    )

@@ -11,7 +11,7 @@ Key = tuple[str, object]
 
 
 def recordings(records: Sequence[Record], videos: Mapping[str, VideoFacts]) -> list[list[int]]:
-    """Positions in `records`, joined wherever they share a group, a video or a video's content."""
+    """Positions in `records`, joined wherever they share a group, a video or a video's pictures."""
     parents: dict[Key, Key] = {}
 
     def root(key: Key) -> Key:
@@ -28,8 +28,8 @@ def recordings(records: Sequence[Record], videos: Mapping[str, VideoFacts]) -> l
         keys.append(key)
         if record.group:
             parents[root(("group", record.group))] = root(key)
-        if record.video in videos:
-            parents[root(("content", videos[record.video].digest))] = root(key)
+        if video := videos.get(record.video):
+            parents[root(("pictures", video.stream_digest or video.digest))] = root(key)
     members: dict[Key, list[int]] = {}
     for position, key in enumerate(keys):
         members.setdefault(root(key), []).append(position)

@@ -8,10 +8,16 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from stvgbert.console import say
-from stvgbert.datasets.dataset import Dataset
+from stvgbert.datasets.dataset import Dataset, VideoFacts
 from stvgbert.datasets.recordings import MOST_GUARDED_FIRST, given_split, recordings
 from stvgbert.datasets.records import Record, Split
-from stvgbert.datasets.split_file import Entry, entries_of, updated
+from stvgbert.datasets.split_file import (
+    Entry,
+    entries_of,
+    keep_stored_copies_apart,
+    recalled,
+    updated,
+)
 from stvgbert.errors import StvgbertError
 from stvgbert.files import fingerprint
 from stvgbert.settings import Settings
@@ -47,10 +53,11 @@ def assign_splits(
 ) -> tuple[Dataset, dict[str, Any]]:
     """The dataset with a split on every label, and the new content of splits.json."""
     entries = entries_of(recorded)
-    found = sorted(_recordings(dataset), key=lambda one: _draw(one, settings.seed))
+    videos = keep_stored_copies_apart(entries, dataset.videos)
+    found = sorted(_recordings(dataset, videos), key=lambda one: _sort_key(one, settings.seed))
     labelled = [one for one in found if one.labelled]
     val_from_train = settings.val > 0 and all(one.given != "val" for one in labelled)
-    _recall(found, entries, val_from_train)
+    _recall(found, entries, videos, val_from_train)
     _place(labelled, settings, val_from_train)
     _place_unusable(found, settings)
 
@@ -61,15 +68,15 @@ def assign_splits(
             if not unsplit_query and record.split in (None, one.given):
                 records[at] = record.replace(split=one.split)
     assigned = replace(dataset, records=records[:usable], set_aside=records[usable:])
-    return assigned, _record(found, entries, val_from_train)
+    return assigned, _record(found, entries, videos, val_from_train)
 
 
-def _recordings(dataset: Dataset) -> list[_Recording]:
+def _recordings(dataset: Dataset, videos: dict[str, VideoFacts]) -> list[_Recording]:
     """All but those that need no split, having only queries or no video."""
     records, usable = [*dataset.records, *dataset.set_aside], len(dataset.records)
-    digest_of = {name: video.digest for name, video in dataset.videos.items()}
+    digest_of = {name: video.digest for name, video in videos.items()}
     found = []
-    for positions in recordings(records, dataset.videos):
+    for positions in recordings(records, videos):
         members = [records[at] for at in positions]
         digests = {record.video: digest_of.get(record.video) for record in members if record.video}
         labelled = any(at < usable and not records[at].is_query for at in positions)
@@ -78,8 +85,8 @@ def _recordings(dataset: Dataset) -> list[_Recording]:
     return found
 
 
-def _draw(recording: _Recording, seed: int) -> str:
-    """A seeded place in the queue, which the names and order of sound videos do not affect."""
+def _sort_key(recording: _Recording, seed: int) -> str:
+    """From the seed and the videos' content, so that renaming a file does not change its split."""
     known = [digest for digest in recording.digests.values() if digest]
     return fingerprint([seed, min(known or recording.digests)])
 
@@ -88,20 +95,20 @@ def _is_ours_to_place(recording: _Recording, val_from_train: bool) -> bool:
     return recording.given is None or (recording.given == "train" and val_from_train)
 
 
-def _recall(found: Sequence[_Recording], entries: dict[str, Entry], val_from_train: bool) -> None:
+def _recall(
+    found: Sequence[_Recording],
+    entries: dict[str, Entry],
+    videos: dict[str, VideoFacts],
+    val_from_train: bool,
+) -> None:
     """Give each recording the split that it states, or that it had before."""
-    by_digest = {entry.digest: entry for entry in entries.values() if entry.digest}
+    by_video = recalled(entries, videos)
     by_group = {entry.group: entry for entry in entries.values() if entry.group}
     for one in found:
         if not _is_ours_to_place(one, val_from_train):
             one.split = one.given
             continue
-        known = []
-        for name, digest in one.digests.items():
-            entry = entries.get(name)
-            if digest in by_digest and (entry is None or entry.digest != digest):
-                entry = by_digest[digest]
-            known += [entry] if entry else []
+        known = [by_video[name] for name in one.digests if name in by_video]
         known = known or [by_group[r.group] for r in one.records if r.group in by_group]
         # What a model may have learnt from can never again test one.
         before = [split for split in MOST_GUARDED_FIRST if any(e.split == split for e in known)]
@@ -168,14 +175,19 @@ def _shares(settings: SplitSettings) -> dict[Split, float]:
 
 
 def _record(
-    found: Sequence[_Recording], entries: dict[str, Entry], val_from_train: bool
+    found: Sequence[_Recording],
+    entries: dict[str, Entry],
+    videos: dict[str, VideoFacts],
+    val_from_train: bool,
 ) -> dict[str, Any]:
     """Only our own choices are recorded: a stated split stands in its record."""
     current = {}
     for one in found:
         if one.split and _is_ours_to_place(one, val_from_train):
             groups = {record.video: record.group for record in one.records if record.group}
-            for name, digest in one.digests.items():
-                digest = digest or (entries[name].digest if name in entries else None)
-                current[name] = Entry(split=one.split, group=groups.get(name), digest=digest)
+            for name in one.digests:
+                # A video that was set aside keeps the digests that it had when it was sound.
+                known = videos.get(name) or entries.get(name) or Entry(split=one.split)
+                digests = {"digest": known.digest, "stream_digest": known.stream_digest}
+                current[name] = Entry(split=one.split, group=groups.get(name), **digests)
     return updated(entries, current)

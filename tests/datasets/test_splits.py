@@ -7,9 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stvgbert.datasets.dataset import Dataset, VideoFacts
+from stvgbert.datasets.inspection import inspect_videos
+from stvgbert.datasets.measurements import measure_leaks
 from stvgbert.datasets.splits import SplitSettings, assign_splits
 from stvgbert.errors import StvgbertError
-from tests.factories import make_record
+from tests.factories import make_record, make_video
+from tests.video.test_indexing import remux
 
 
 def clip(name, **fields):
@@ -20,10 +23,13 @@ def clips(names, **fields):
     return [clip(name, **fields) for name in names]
 
 
-def assign(records, recorded=None, set_aside=(), content=None, **settings):
+def assign(records, recorded=None, set_aside=(), content=None, pictures=None, **settings):
     """Splits by id, and what is recorded. A video's content is its name, unless stated."""
     digests = {record.video: record.video for record in records} | (content or {})
-    videos = {name: VideoFacts(digest, 20, 64, 48, 10) for name, digest in digests.items()}
+    videos = {
+        name: VideoFacts(digest, 20, 64, 48, 10, (pictures or {}).get(name))
+        for name, digest in digests.items()
+    }
     dataset = Dataset(Path(), records, videos, list(set_aside))
     dataset, recorded = assign_splits(dataset, recorded or {}, SplitSettings(**settings))
     splits = {record.id: record.split for record in dataset.records + dataset.set_aside}
@@ -71,6 +77,46 @@ def test_a_video_keeps_its_split_when_renamed_or_encoded_again():
     assert after == before and set(renamed["videos"]) == set(content)
     encoded = {f"{n}.mp4": f"new {n}" for n in range(6)}
     assert assign(clips(range(6)), recorded, content=encoded, seed=5)[0] == before
+
+
+@pytest.mark.parametrize("original_stays", [True, False])
+def test_a_remuxed_copy_of_a_test_video_is_in_test(original_stays, tmp_path):
+    def splits_of(names, recorded):
+        records = [clip(name, video=name) for name in names]
+        dataset = Dataset(tmp_path, records, inspect_videos(tmp_path, names, None)[0])
+        dataset, recorded = assign_splits(dataset, recorded, SplitSettings())
+        return {record.video: record.split for record in dataset.records}, recorded
+
+    names = [make_video(tmp_path / f"{n}.mp4", shade=50 * n).name for n in range(4)]
+    before, recorded = splits_of(names, {})
+    original = next(name for name in names if before[name] == "test")
+    remux(tmp_path / original, tmp_path / "copy.mkv")
+    if not original_stays:
+        del before[original]
+    assert splits_of([*before, "copy.mkv"], recorded)[0] == before | {"copy.mkv": "test"}
+
+
+def test_a_remuxed_copy_with_another_stated_split_is_a_leak(tmp_path):
+    remux(make_video(tmp_path / "a.mp4"), tmp_path / "b.ts")
+    records = [clip("a", split="test"), clip("b", video="b.ts", split="train")]
+    videos, _ = inspect_videos(tmp_path, ["a.mp4", "b.ts"], None)
+    assert list(measure_leaks(records, videos)) == [1]
+
+
+def test_stream_digests_change_neither_the_draw_nor_a_stored_split(capsys):
+    records = clips(range(20))
+    before, recorded = assign(records)
+    pictures = {record.video: f"pictures of {record.id}" for record in records}
+    assert assign(records, pictures=pictures)[0] == before
+    train, test = (next(n for n in before if before[n] == split) for split in ("train", "test"))
+    pictures |= dict.fromkeys([f"{train}.mp4", f"{test}.mp4", "new.mp4"], "the same")
+    for _ in range(2):
+        after, recorded = assign([*records, clip("new")], recorded, pictures=pictures)
+        assert after == before | {"new": "train"}
+        assert f"{test}.mp4 (test)" in capsys.readouterr().err
+    recorded["videos"][f"{test}.mp4"]["split"] = "train"
+    assert assign(records, recorded, pictures=pictures)[0][test] == "train"
+    assert "same pictures" not in capsys.readouterr().err
 
 
 def test_a_new_clip_follows_its_removed_group():
