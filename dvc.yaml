@@ -12,6 +12,7 @@ stages:
       - stvgbert/datasets/formats/context.py
       - stvgbert/datasets/formats/exporting.py
       - stvgbert/datasets/formats/hcstvg.py
+      - stvgbert/datasets/formats/keyframes.py
       - stvgbert/datasets/formats/tracks.py
       - stvgbert/datasets/formats/videos.py
       - stvgbert/datasets/formats/vidor.py
@@ -25,7 +26,10 @@ stages:
       - stvgbert/project/params.py
       - stvgbert/stages/validate.py
       - stvgbert/tube.py
+      - stvgbert/video/bitstream.py
+      - stvgbert/video/colour.py
       - stvgbert/video/container.py
+      - stvgbert/video/packets.py
       - stvgbert/video/probe.py
       - stvgbert/video/truncation.py
     params:
@@ -59,7 +63,7 @@ stages:
     foreach: ${systems}
     do:
       desc: Answer the raw test videos with the saved model, and score it
-      cmd: python -m stvgbert stage evaluate ${item}
+      cmd: python -m stvgbert stage evaluate @ # `@` stands for the item, which no shell then sees
       deps:
         - artifacts/dataset
         - artifacts/models/${item}
@@ -113,9 +117,11 @@ stages:
         - stvgbert/systems/zero_shot
         - stvgbert/training/settings.py
         - stvgbert/tube.py
+        - stvgbert/video/colour.py
         - stvgbert/video/container.py
         - stvgbert/video/decode.py
         - stvgbert/video/packed.py
+        - stvgbert/video/packets.py
         - stvgbert/video/probe.py
         - stvgbert/video/sampling.py
         - stvgbert/video/settings.py

@@ -1,5 +1,6 @@
 # The papers' ablations. A bare `dvc repro` runs none of this; `stvgbert flow ablation` does.
 # Outputs stay out of DVC's cache: `dvc pull` fails on a cached output that was never made.
+# In a command, `@` stands for what follows it in the stage's name.
 vars:
   - ../params.yaml
 
@@ -10,7 +11,7 @@ stages:
       seed: ${ablation.seeds}
     desc: Train a variant, or copy the main model if that is the same one
     wdir: ..
-    cmd: python -m stvgbert stage ablation stvgbert ${item.variant} ${item.seed}
+    cmd: python -m stvgbert stage ablation stvgbert @
     deps:
       - artifacts/dataset
       - artifacts/features
@@ -50,9 +51,11 @@ stages:
       - stvgbert/systems/table.py
       - stvgbert/training
       - stvgbert/tube.py
+      - stvgbert/video/colour.py
       - stvgbert/video/container.py
       - stvgbert/video/decode.py
       - stvgbert/video/packed.py
+      - stvgbert/video/packets.py
       - stvgbert/video/probe.py
       - stvgbert/video/sampling.py
       - stvgbert/video/settings.py
@@ -62,6 +65,7 @@ stages:
     outs:
       - artifacts/models/ablation/stvgbert-${item.variant}-${item.seed}:
           cache: false
+          persist: true
 
   ablate-tube-matcher:
     matrix:
@@ -69,7 +73,7 @@ stages:
       seed: ${ablation.seeds}
     desc: Train a variant, or copy the main model if that is the same one
     wdir: ..
-    cmd: python -m stvgbert stage ablation tube-matcher ${item.variant} ${item.seed}
+    cmd: python -m stvgbert stage ablation tube-matcher @
     deps:
       - artifacts/dataset
       - artifacts/models/tube-matcher
@@ -80,11 +84,7 @@ stages:
       - stvgbert/evaluation/metrics.py
       - stvgbert/evaluation/presence.py
       - stvgbert/evaluation/protocols.py
-      - stvgbert/language/clothes.py
-      - stvgbert/language/grammar.py
-      - stvgbert/language/people.py
-      - stvgbert/language/phrases.py
-      - stvgbert/language/vocabulary.py
+      - stvgbert/language
       - stvgbert/limits.py
       - stvgbert/nn
       - stvgbert/project/params.py
@@ -108,8 +108,10 @@ stages:
       - stvgbert/systems/tube_matcher/task.py
       - stvgbert/training
       - stvgbert/tube.py
+      - stvgbert/video/colour.py
       - stvgbert/video/container.py
       - stvgbert/video/decode.py
+      - stvgbert/video/packets.py
       - stvgbert/video/probe.py
       - stvgbert/video/sampling.py
       - stvgbert/video/truncation.py
@@ -118,13 +120,14 @@ stages:
     outs:
       - artifacts/models/ablation/tube-matcher-${item.variant}-${item.seed}:
           cache: false
+          persist: true
 
   ablation-stvgbert:
     foreach: ${ablation.seeds}
     do:
       desc: Score the eight rows of STVGBert's Table 3
       wdir: ..
-      cmd: python -m stvgbert stage ablation_scores stvgbert ${item}
+      cmd: python -m stvgbert stage ablation_scores stvgbert @
       deps:
         - artifacts/dataset
         - artifacts/models/ablation/stvgbert-full-${item}
@@ -165,9 +168,11 @@ stages:
         - stvgbert/systems/stvgbert_ablation.py
         - stvgbert/training/settings.py
         - stvgbert/tube.py
+        - stvgbert/video/colour.py
         - stvgbert/video/container.py
         - stvgbert/video/decode.py
         - stvgbert/video/packed.py
+        - stvgbert/video/packets.py
         - stvgbert/video/probe.py
         - stvgbert/video/sampling.py
         - stvgbert/video/settings.py
@@ -187,7 +192,7 @@ stages:
     do:
       desc: Score the four rows of MGTV's Table 1
       wdir: ..
-      cmd: python -m stvgbert stage ablation_scores tube-matcher ${item}
+      cmd: python -m stvgbert stage ablation_scores tube-matcher @
       deps:
         - artifacts/dataset
         - artifacts/models/ablation/tube-matcher-baseline-${item}
@@ -201,11 +206,7 @@ stages:
         - stvgbert/evaluation/metrics.py
         - stvgbert/evaluation/presence.py
         - stvgbert/evaluation/protocols.py
-        - stvgbert/language/clothes.py
-        - stvgbert/language/grammar.py
-        - stvgbert/language/people.py
-        - stvgbert/language/phrases.py
-        - stvgbert/language/vocabulary.py
+        - stvgbert/language
         - stvgbert/limits.py
         - stvgbert/nn
         - stvgbert/project/params.py
@@ -244,8 +245,10 @@ stages:
         - stvgbert/systems/tube_matcher/settings.py
         - stvgbert/training/settings.py
         - stvgbert/tube.py
+        - stvgbert/video/colour.py
         - stvgbert/video/container.py
         - stvgbert/video/decode.py
+        - stvgbert/video/packets.py
         - stvgbert/video/probe.py
         - stvgbert/video/sampling.py
         - stvgbert/video/truncation.py

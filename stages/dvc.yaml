@@ -26,9 +26,11 @@ stages:
       - stvgbert/project/params.py
       - stvgbert/stages/frames.py
       - stvgbert/tube.py
+      - stvgbert/video/colour.py
       - stvgbert/video/container.py
       - stvgbert/video/decode.py
       - stvgbert/video/packed.py
+      - stvgbert/video/packets.py
       - stvgbert/video/probe.py
       - stvgbert/video/sampling.py
       - stvgbert/video/settings.py
@@ -60,9 +62,11 @@ stages:
       - stvgbert/systems/one_stage/vilbert.py
       - stvgbert/training/settings.py
       - stvgbert/tube.py
+      - stvgbert/video/colour.py
       - stvgbert/video/container.py
       - stvgbert/video/decode.py
       - stvgbert/video/packed.py
+      - stvgbert/video/packets.py
       - stvgbert/video/probe.py
       - stvgbert/video/sampling.py
       - stvgbert/video/settings.py
@@ -98,8 +102,10 @@ stages:
       - stvgbert/proposals
       - stvgbert/stages/proposals.py
       - stvgbert/tube.py
+      - stvgbert/video/colour.py
       - stvgbert/video/container.py
       - stvgbert/video/decode.py
+      - stvgbert/video/packets.py
       - stvgbert/video/probe.py
       - stvgbert/video/sampling.py
       - stvgbert/video/truncation.py
@@ -153,9 +159,11 @@ stages:
       - stvgbert/systems/one_stage/vilbert.py
       - stvgbert/training
       - stvgbert/tube.py
+      - stvgbert/video/colour.py
       - stvgbert/video/container.py
       - stvgbert/video/decode.py
       - stvgbert/video/packed.py
+      - stvgbert/video/packets.py
       - stvgbert/video/probe.py
       - stvgbert/video/sampling.py
       - stvgbert/video/settings.py
@@ -177,11 +185,7 @@ stages:
       - stvgbert/evaluation/metrics.py
       - stvgbert/evaluation/presence.py
       - stvgbert/evaluation/protocols.py
-      - stvgbert/language/clothes.py
-      - stvgbert/language/grammar.py
-      - stvgbert/language/people.py
-      - stvgbert/language/phrases.py
-      - stvgbert/language/vocabulary.py
+      - stvgbert/language
       - stvgbert/limits.py
       - stvgbert/nn
       - stvgbert/project/params.py
@@ -203,8 +207,10 @@ stages:
       - stvgbert/systems/tube_matcher/task.py
       - stvgbert/training
       - stvgbert/tube.py
+      - stvgbert/video/colour.py
       - stvgbert/video/container.py
       - stvgbert/video/decode.py
+      - stvgbert/video/packets.py
       - stvgbert/video/probe.py
       - stvgbert/video/sampling.py
       - stvgbert/video/truncation.py

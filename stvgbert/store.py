@@ -1,11 +1,13 @@
 """The per-video cache under frames, features and proposals."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from copy import copy
 from pathlib import Path
 from typing import Any, Self
 
-from stvgbert.files import fingerprint, remove
+from stvgbert.files import atomic, file_digest, file_stamp, fingerprint, remove
+from stvgbert.parallel import on_all_cores
 from stvgbert.source import code_fingerprint
 
 
@@ -40,3 +42,24 @@ class VideoStore:
         for path in stale:
             remove(path)
         return len(stale)
+
+
+def content_digests(paths: Sequence[Path], cache: Path) -> list[str | None]:
+    """Each file's digest, or None if it cannot be read. An unchanged file is read only once."""
+    digests: dict[Path, str | None] = dict.fromkeys(paths)
+    unknown = {}
+    for path in digests:
+        with suppress(OSError, ValueError):  # The latter: a name that no file can have.
+            if path.is_file() and (entry := cache / file_stamp(path)).exists():
+                digests[path] = entry.read_text()
+            elif path.is_file():
+                unknown[path] = entry
+
+    def read(path: Path) -> None:
+        with suppress(OSError):
+            digests[path] = digest = file_digest(path)
+            with atomic(unknown[path]) as scratch:
+                scratch.write_text(digest)
+
+    on_all_cores(read, list(unknown), "Hashing videos")
+    return [digests[path] for path in paths]

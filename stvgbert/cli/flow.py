@@ -11,7 +11,12 @@ app = typer.Typer()
 def flow(
     name: Annotated[str, typer.Argument(help="features, train, ablation, report or retrain.")],
 ) -> None:
-    """Run one of the project's flows under Prefect. No server needs to be set up."""
+    """Run one of the project's flows under Prefect. No server needs to be set up.
+
+    A flow runs DVC stages as `run` does, and adds retries and a history. `flow features` fills
+    every per-video store that the chosen systems need, here or on a Dask cluster; use it for many
+    videos. For the one stage of that name, use `run features`.
+    """
     from stvgbert.pipeline.prefect.flow_runs import flow_names, run_flow
     from stvgbert.project.project import Project
 

@@ -15,7 +15,11 @@ def run(
         typer.Option("--set", metavar="KEY=VALUE", help="Change params.yaml first."),
     ] = None,
 ) -> None:
-    """Run one DVC stage with what it needs, or all of them."""
+    """Run one DVC stage with what it needs, or all of them.
+
+    This is the usual way: `run features` brings that one stage up to date, and skips what is
+    already done. For retries or a cluster, see `flow`.
+    """
     from stvgbert.console import say
     from stvgbert.pipeline.dvc.idle import params_locked
     from stvgbert.pipeline.dvc.repro import repro, targets
@@ -48,7 +52,11 @@ def stage(
     name: str,
     arguments: Annotated[list[str] | None, typer.Argument(help="As in dvc.yaml.")] = None,
 ) -> None:
-    """Run a stage's function alone, without DVC. This is what DVC calls."""
+    """Run a stage's code alone. This is what DVC calls.
+
+    Use `stage features` only for debugging: no earlier stage runs, and DVC records nothing. For
+    everyday work use `run features`, or `flow features` on a cluster.
+    """
     from stvgbert.pipeline.dvc.stage_call import stage_call
 
     try:

@@ -7,6 +7,7 @@ from contextlib import chdir, nullcontext
 from dataclasses import dataclass, field
 from functools import lru_cache
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -16,6 +17,7 @@ from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 from stvgbert.errors import StvgbertError
 from stvgbert.parallel import core_count
 from stvgbert.pipeline.tasks import hide_expected_tracebacks, step
+from stvgbert.project.locks import process_number
 from stvgbert.project.project import Project
 from stvgbert.project.stores import StoreJob
 from stvgbert.systems.table import SYSTEMS
@@ -71,6 +73,8 @@ def fill(project: Project, stage: str, runner: TaskRunner[Any]) -> int:
 def _store(work: _Work, digests: list[str]) -> None:
     hide_expected_tracebacks()
     with _one_thread:
+        if work.project.params.compute.dask and work.stage != "frames":
+            _take_a_gpu(work.project.root)
         job, build = _started(work)
     with nullcontext() if job.threaded else _one_thread:
         for digest in digests:
@@ -78,11 +82,19 @@ def _store(work: _Work, digests: list[str]) -> None:
                 build(digest)
 
 
+def _take_a_gpu(root: Path) -> None:
+    """Spread a machine's workers over its GPUs. Torch remembers the choice for one thread only."""
+    import torch
+
+    if (count := torch.cuda.device_count()) > 1:
+        torch.cuda.set_device(process_number(root) % count)
+
+
 @lru_cache(maxsize=1)
 def _started(work: _Work) -> tuple[StoreJob, Callable[[str], None]]:
     with chdir(work.project.root):  # Parameters may name models by relative paths.
         job = _job(work.project, work.stage)
-        return job, job.start()
+        return job, job.builder()
 
 
 def _job(project: Project, stage: str) -> StoreJob:

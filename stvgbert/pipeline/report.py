@@ -13,6 +13,7 @@ from stvgbert.errors import StvgbertError
 from stvgbert.evaluation.baselines import whole_frame
 from stvgbert.evaluation.metrics import score_sentences
 from stvgbert.files import atomic, read_json
+from stvgbert.pipeline.dvc.stage_states import stage_states
 from stvgbert.pipeline.report_record import Recorded, compare
 from stvgbert.project.project import Project
 from stvgbert.reports import ablations, published, tables
@@ -60,6 +61,7 @@ class Findings:
         report.checks = _read_if_made(project.checked / CHECKS)
         if self.dataset:
             self._add_measured(self.dataset, recorded)
+            report.notes += self._outdated()
         elif recorded.systems:
             report.systems = recorded.systems
             report.notes.append(
@@ -91,6 +93,19 @@ class Findings:
                     why = "is left out, as its metrics match no predictions for the current data"
                 yield f"{system} {why}. Run `dvc repro`."
 
+    def _outdated(self) -> Iterator[str]:
+        root = self.project.root
+        states = stage_states(root, ablations=False) if (root / "dvc.lock").exists() else []
+        changes = [cause for one in states if one.state == "changed" for cause in one.causes]
+        for one in states:
+            system = one.name.removeprefix("evaluate@")
+            if system in self.report.systems and one.state != "up to date":
+                what = ", ".join(dict.fromkeys(one.causes if one.state == "changed" else changes))
+                yield (
+                    f"The score of {system} may not be that of the current model and data"
+                    f"{f' (changed: {what})' if what else ''}. Run `stvgbert run`."
+                )
+
     def _add_measured(self, dataset: Dataset, recorded: Recorded) -> None:
         report = self.report
         report.synthetic = any(record.source == SOURCE for record in dataset.records)
@@ -98,8 +113,9 @@ class Findings:
             return
         report.benchmark = _benchmark(dataset, truth)
         report.published = published.METHODS.get(report.benchmark or "", {})
+        labelled = [record for record in dataset.split("test") if not record.is_query]
         for system, metrics in recorded.systems.items():
-            self._add_system(system, metrics, truth)
+            self._add_system(system, metrics, labelled)
         if report.systems:
             protocol = next(iter(report.systems.values())).get("protocol", "official")
             trivial = score_sentences(truth, map(whole_frame, truth), protocol)
@@ -107,12 +123,14 @@ class Findings:
         for system in ablated_systems(self.project):
             self._add_ablation(system, dataset, truth)
 
-    def _add_system(self, system: str, metrics: dict[str, Any], truth: list[Record]) -> None:
+    def _add_system(self, system: str, metrics: dict[str, Any], labelled: list[Record]) -> None:
         """Only if its predictions answer today's test records, and score what its metrics say."""
         file = self.project.predictions(system) / TEST_PREDICTIONS
         answers = list(iter_records(file)) if file.exists() else []
-        if _questions(answers) != _questions(truth):
+        if _questions(answers) != _questions(labelled):
             return
+        truth = [label for label in labelled if label.span]
+        answers = [one for one, label in zip(answers, labelled, strict=True) if label.span]
         scores = score_sentences(truth, answers, metrics.get("protocol", "official")).values()
         values = values_of(scores)
         found = estimate_by_kind(truth, values)

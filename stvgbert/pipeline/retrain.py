@@ -2,12 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from typing import Any
 
-from stvgbert.datasets.dataset import Dataset
-from stvgbert.datasets.recordings import recordings
-from stvgbert.datasets.records import Record
 from stvgbert.errors import StvgbertError
 from stvgbert.evaluation.metrics import score
 from stvgbert.files import fingerprint
@@ -15,14 +10,12 @@ from stvgbert.nn.saving import write_config
 from stvgbert.project.journal import now
 from stvgbert.project.project import Project
 from stvgbert.registry.index import Decision, Registry, Version
+from stvgbert.registry.promotion import NEW, Metrics, judge, unseen_validation
 from stvgbert.registry.provenance import Provenance, data_hash
-from stvgbert.registry.versions import folder_digest, intact, register, serve
+from stvgbert.registry.versions import folder_digest, holds, intact, register, serve
 from stvgbert.systems.loading import load_grounder
 from stvgbert.systems.predict import predict
 from stvgbert.systems.table import ZERO_SHOT
-
-NEW = "new"
-Metrics = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -63,7 +56,7 @@ def compare(project: Project) -> Comparison:
     if in_service and demo and not in_service.demo:
         reason = f"A model trained on the demo never replaces {in_service.name}, which was not."
         return comparison(False, reason, {})
-    if in_service and in_service.digest == digest:
+    if in_service and holds(project.root, in_service, new, digest):
         return comparison(False, f"The new model is {in_service.name} itself.", {})
     models = {NEW: new}
     if in_service and in_service.demo == demo:
@@ -78,39 +71,8 @@ def compare(project: Project) -> Comparison:
         name: score(truth, predict(load_grounder(model), dataset.root, queries), protocol)
         for name, model in models.items()
     }
+    project.require_unchanged(dataset, truth)
     return comparison(*judge(scores, project.params.retrain.margin), scores)
-
-
-def unseen_validation(dataset: Dataset, models: list[Path]) -> list[Record]:
-    """The labelled validation records, less every recording that one of the models learned from."""
-    seen = {digest for m in models if (p := Provenance.read(m)) for digest in p.trained_on}
-    unseen = []
-    for positions in recordings(dataset.records, dataset.videos):
-        records = [dataset.records[position] for position in positions]
-        if all(dataset.videos[record.video].digest not in seen for record in records):
-            unseen += [record for record in records if record.split == "val" and record.span]
-    if not unseen:
-        raise StvgbertError(
-            f"{dataset.root} has no validation video that neither model was trained on, so they "
-            'cannot be compared. Add new videos whose records have "split": "val".'
-        )
-    return unseen
-
-
-def judge(scores: dict[str, Metrics], margin: float) -> tuple[bool, str]:
-    """Whether the new model wins, and why."""
-    # Truth without boxes has no vIoU.
-    key, title = ("m_viou", "m_vIoU") if "m_viou" in scores[NEW] else ("m_tiou", "m_tIoU")
-    ours = scores[NEW][key]
-    result = f"The new model has {title} {ours:.2f} on {scores[NEW]['n']} validation sentences"
-    rival = next((name for name in scores if name != NEW), None)
-    if rival is None:
-        return True, f"{result}, and no model was in service."
-    theirs = scores[rival][key]
-    lead = round(ours - theirs, 2)
-    wins = lead > 0 and lead >= margin
-    verdict = f"{'enough' if wins else 'not enough'} for a margin of {margin:g}"
-    return wins, f"{result} and {rival} has {theirs:.2f}: {lead:+.2f} is {verdict}."
 
 
 def decide(project: Project, comparison: Comparison) -> Decision:

@@ -13,6 +13,7 @@ from prefect.cache_policies import NO_CACHE
 from prefect.states import State
 
 from stvgbert.errors import StvgbertError
+from stvgbert.pipeline.dvc.inputs import CHANGED_MEANWHILE
 from stvgbert.pipeline.dvc.repro import repro, targets
 from stvgbert.project.dvc_command import BUSY, DvcError
 from stvgbert.project.journal import FlowRun, journalled
@@ -23,6 +24,7 @@ RETRY_SECONDS: list[float] = [5, 30, 120]
 EXPECTED_FAULTS = (StvgbertError, OSError, httpx.TransportError)
 PASSING_FAULTS = (
     *BUSY,
+    CHANGED_MEANWHILE,
     "Could not download",
     "exited with -9",  # Killed, most often for memory; a shell in between reports it as 137.
     "exited with 137",

@@ -56,7 +56,7 @@ def restore_last_output(root: Path, path: Path) -> bool:
     """
     with running_stage(root) as stage:
         output = stage and next((out for out in stage.outs if Path(out.fs_path) == path), None)
-        if not (output and output.hash_info and stage.changed_deps()):
+        if not (output and output.hash_info and any(dep.status() for dep in stage.deps)):
             return False
         from dvc.exceptions import CheckoutError
         from dvc_data.hashfile.checkout import CheckoutError as DataCheckoutError

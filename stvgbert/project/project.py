@@ -1,5 +1,6 @@
 """A project folder: its parameters, and where each stage puts what it makes."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -7,9 +8,11 @@ from typing import TYPE_CHECKING, Self
 from stvgbert.errors import StvgbertError
 from stvgbert.project.params import Params
 from stvgbert.project.params_file import Overrides, read_params
+from stvgbert.project.videos import ReplacedVideo, replaced_videos
 
 if TYPE_CHECKING:
     from stvgbert.datasets.dataset import Dataset
+    from stvgbert.datasets.records import Record
 
 PARAMS = "params.yaml"
 GRAPH_FILES = ("dvc.yaml", "stages/dvc.yaml", "ablations/dvc.yaml")
@@ -72,6 +75,12 @@ class Project:
         from stvgbert.datasets.dataset import Dataset
 
         return Dataset.load(self.dataset_folder, self.data)
+
+    def require_unchanged(self, dataset: "Dataset", records: Iterable["Record"]) -> None:
+        """Call this after reading these records' videos, and before recording a result."""
+        digests = {str(dataset.root / r.video): dataset.videos[r.video].digest for r in records}
+        if replaced := replaced_videos(self.root, digests):
+            raise ReplacedVideo(replaced[0])
 
     def model(self, name: str) -> Path:
         return self.artifacts / "models" / name

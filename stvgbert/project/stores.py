@@ -6,8 +6,10 @@ from pathlib import Path
 
 from stvgbert.console import progress, say
 from stvgbert.datasets.dataset import load_videos
+from stvgbert.files import file_digest, file_stamp, remove
 from stvgbert.parallel import on_all_cores
 from stvgbert.project.project import Project
+from stvgbert.project.videos import ReplacedVideo
 from stvgbert.store import VideoStore
 
 
@@ -21,6 +23,24 @@ class StoreJob:
     """Loads what the work needs, and returns the function that stores one digest's entry."""
     threaded: bool
     """Whether that function is for one core, so that several should run at once."""
+    reads_videos: bool = True
+    """False if it reads another store in their place."""
+
+    def builder(self) -> Callable[[str], None]:
+        """The function from `start`, kept from storing a replaced video under the old digest."""
+        build = self.start()
+
+        def checked(digest: str) -> None:
+            video = self.videos[digest]
+            stamp = file_stamp(video)
+            if file_digest(video) == digest:
+                build(digest)
+                if file_stamp(video) == stamp:
+                    return
+                remove(self.store.path(digest))
+            raise ReplacedVideo(video)
+
+        return checked if self.reads_videos else build
 
     def pending(self) -> list[str]:
         return [digest for digest in self.videos if digest not in self.store]
@@ -28,7 +48,7 @@ class StoreJob:
     def run(self) -> None:
         pending = self.pending()
         if pending:
-            build = self.start()
+            build = self.builder()
             if self.threaded:
                 on_all_cores(build, pending, self.name)
             else:

@@ -1,5 +1,6 @@
 """Making model versions, and changing which one is in service."""
 
+import filecmp
 import shutil
 import subprocess
 from pathlib import Path
@@ -12,7 +13,8 @@ from stvgbert.nn.saving import read_config
 from stvgbert.project.dvc_command import DvcError, dvc
 from stvgbert.project.journal import now
 from stvgbert.registry.index import REGISTRY, Registry, Version
-from stvgbert.registry.provenance import Provenance
+from stvgbert.registry.provenance import PROVENANCE, Provenance
+from stvgbert.training.settings import HISTORY
 
 
 def rollback(root: Path) -> Version | None:
@@ -36,8 +38,9 @@ def register(
     root: Path, registry: Registry, model: Path, digest: str, metrics: dict[str, dict[str, Any]]
 ) -> Version:
     """The version that holds `model`, made if there is none. `digest` is the model's as judged."""
-    if known := next((version for version in registry.versions if version.digest == digest), None):
-        _copy(model, known.folder(root), digest)
+    if known := next((one for one in registry.versions if holds(root, one, model, digest)), None):
+        if known.digest == digest:
+            _copy(model, known.folder(root), digest)
         return known
     provenance = Provenance.read(model)
     system, config = read_config(model)
@@ -59,6 +62,23 @@ def register(
     return version
 
 
+def holds(root: Path, version: Version, model: Path, digest: str) -> bool:
+    """Whether the version has the same weights and settings as `model`, whose digest is given."""
+    if version.digest == digest:
+        return True
+    ours, theirs = _answering_files(model), _answering_files(version.folder(root))
+    return ours.keys() == theirs.keys() and all(
+        filecmp.cmp(ours[name], theirs[name], shallow=False) for name in ours
+    )
+
+
+def _answering_files(folder: Path) -> dict[str, Path]:
+    """A model's files, without those that only tell how it was trained."""
+    return {
+        name: path for name, path in _files(folder).items() if name not in (HISTORY, PROVENANCE)
+    }
+
+
 def intact(root: Path, version: Version) -> Path:
     """The version's folder, checked to hold what it held when it was made."""
     folder = version.fetched(root)
@@ -71,9 +91,12 @@ def intact(root: Path, version: Version) -> Path:
 
 
 def folder_digest(folder: Path) -> str:
-    """Hidden files, which file browsers leave behind, do not count."""
-    files = (path for path in folder.rglob("[!.]*") if path.is_file())
-    return fingerprint({path.relative_to(folder).as_posix(): file_digest(path) for path in files})
+    return fingerprint({name: file_digest(path) for name, path in _files(folder).items()})
+
+
+def _files(folder: Path) -> dict[str, Path]:
+    """By relative path. Hidden files, which file browsers leave behind, do not count."""
+    return {p.relative_to(folder).as_posix(): p for p in folder.rglob("[!.]*") if p.is_file()}
 
 
 def _copy(model: Path, folder: Path, digest: str) -> None:

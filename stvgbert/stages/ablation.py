@@ -25,8 +25,10 @@ def check_call(system: str, seed: str) -> None:
         raise StvgbertError(f"Give {' or '.join(ABLATED)}, and a whole number as the seed.")
 
 
-def run(project: Project, system: str, variant: str, seed: str) -> None:
-    """`seed` is added to the system's own."""
+def run(project: Project, system: str, variant: str, seed: str | None = None) -> None:
+    """`seed` is added to the system's own. It may come joined to the variant, as in `no-tvg-0`."""
+    if seed is None:
+        variant, _, seed = variant.rpartition("-")
     check_call(system, seed)
     if variant not in SYSTEMS[system].variants:
         raise StvgbertError(

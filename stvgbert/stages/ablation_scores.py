@@ -32,10 +32,11 @@ def run(project: Project, system: str, seed: str) -> None:
         write_records(file.with_name(f"{row}.jsonl"), answers)
         if row.endswith(TRUE_SPAN):
             answers = [_cut(answer, label) for answer, label in zip(answers, truth, strict=True)]
-        metrics[row] = score_test(project, dataset, answers)
+        metrics[row] = score_test(project, dataset, truth, answers)
         by_id = score_sentences(truth, answers, project.params.evaluate.protocol)
         scores[row] = list(by_id.values())
         say(f"Scored the row {row}.")
+    project.require_unchanged(dataset, truth)
     write_json(project.metrics(f"ablation/{system}-{seed}"), metrics)
     write_json(file, {"made_from": made_from(project, dataset, system), "rows": scores})
 

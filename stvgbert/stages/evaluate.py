@@ -25,23 +25,25 @@ QUERY_PREDICTIONS = "queries.jsonl"
 
 def run(project: Project, system: str) -> None:
     dataset = project.dataset()
-    truth = labelled_test(dataset)
-    queries = [record for record in dataset.records if record.span is None]
-    decoys = _with_other_sentences(truth, dataset.records)
+    present = labelled_test(dataset)
+    truth = [record for record in dataset.split("test") if not record.is_query]
+    queries = [record for record in dataset.records if record.is_query]
+    decoys = _with_other_sentences(present, dataset.records)
     model = project.model(system)
     with resumable(load_grounder(model), model, project.scratch / "answers" / system) as grounder:
         answers = predict(grounder, dataset.root, [*truth, *decoys, *queries])
+        project.require_unchanged(dataset, answers)
     answered, misled = answers[: len(truth)], answers[len(truth) : len(truth) + len(decoys)]
     write_records(project.predictions(system) / TEST_PREDICTIONS, answered)
     write_records(project.predictions(system) / QUERY_PREDICTIONS, answers[len(truth + decoys) :])
 
-    metrics = score_test(project, dataset, answered)
+    metrics = score_test(project, dataset, truth, answered)
     baselines = {
-        "whole_frame": [whole_frame(record) for record in truth],
+        "whole_frame": [whole_frame(record) for record in present],
         "other_sentences": misled,
     }
     metrics["baselines"] = {
-        name: _headline(score_test(project, dataset, predictions))
+        name: _headline(score_test(project, dataset, present, predictions))
         for name, predictions in baselines.items()
     }
     write_json(project.metrics(system), metrics)
@@ -53,14 +55,17 @@ def run(project: Project, system: str) -> None:
 
 
 def labelled_test(dataset: Dataset) -> list[Record]:
+    """The test records that have a span, so not absent truth."""
     if truth := [record for record in dataset.split("test") if record.span]:
         return truth
     raise StvgbertError(f"{dataset.root} has no labelled test record to score. Add some.")
 
 
-def score_test(project: Project, dataset: Dataset, predictions: Sequence[Record]) -> dict[str, Any]:
+def score_test(
+    project: Project, dataset: Dataset, truth: list[Record], predictions: Sequence[Record]
+) -> dict[str, Any]:
     set_aside = [record for record in dataset.set_aside if record.split == "test"]
-    return score(labelled_test(dataset), predictions, project.params.evaluate.protocol, set_aside)
+    return score(truth, predictions, project.params.evaluate.protocol, set_aside)
 
 
 def _headline(metrics: Mapping[str, float]) -> dict[str, float]:

@@ -44,7 +44,7 @@ def job(project: Project) -> StoreJob:
         )
 
     videos = {} if encoder.end_to_end else packed.videos
-    return StoreJob("Features", store, videos, start, threaded=True)
+    return StoreJob("Features", store, videos, start, threaded=True, reads_videos=False)
 
 
 def run(project: Project) -> None:

@@ -1,9 +1,14 @@
 """The `validate` stage."""
 
+from pathlib import Path
+
 from stvgbert.console import say
+from stvgbert.datasets.records import Record
 from stvgbert.errors import StvgbertError
 from stvgbert.files import write_json
 from stvgbert.project.project import Project
+from stvgbert.project.videos import VALIDATED, ReplacedVideo, current_digests, replaced_videos
+from stvgbert.source import code_fingerprint
 
 CHECKS = "checks.json"
 
@@ -12,8 +17,11 @@ def run(project: Project) -> None:
     from stvgbert.datasets import validation
 
     settings = project.params.data
-    entries = validation.read_entries(project.data, settings.format)
-    result = validation.validate(project.data, entries, project.scratch / "probes")
+    entries = list(validation.read_entries(project.data, settings.format))
+    named = {str(Path(settings.root, e.video)) for e in entries if isinstance(e, Record)}
+    digests = current_digests(project.root, named)
+    probes = project.scratch / "probes" / code_fingerprint("stvgbert.datasets.inspection")
+    result = validation.validate(project.data, entries, probes)
     say(str(result))
     write_json(project.checked / CHECKS, result.to_json())
     usable, set_aside = len(result.dataset.records), len(result.dataset.set_aside)
@@ -22,4 +30,7 @@ def run(project: Project) -> None:
             f"{set_aside} of the {usable + set_aside} records in {settings.root} are unusable, and "
             f"data.max_set_aside allows {settings.max_set_aside:.1%}. Mend the problems above."
         )
+    if replaced := replaced_videos(project.root, digests):
+        raise ReplacedVideo(replaced[0])
+    write_json(project.root / VALIDATED, digests)
     result.dataset.save(project.checked)

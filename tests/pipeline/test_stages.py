@@ -3,7 +3,6 @@
 import json
 import os
 import resource
-import shutil
 import subprocess
 from contextlib import contextmanager
 
@@ -14,32 +13,11 @@ from stvgbert.files import read_json
 from stvgbert.project.params_file import set_params
 from stvgbert.project.project import Project
 from stvgbert.stages import features, frames
+from stvgbert.stages.trainers import network
 from stvgbert.systems.one_stage.grounder import StvgbertGrounder
 from stvgbert.training.checkpoint import Checkpoint
-from tests.factories import make_dataset, make_record, make_video
-from tests.projects import PROGRAM, tiny_project
-
-
-@pytest.fixture(scope="module")
-def blank(tmp_path_factory):
-    overrides = {"data.root": "data", "split.test": 0.3}
-    root = tiny_project(tmp_path_factory.mktemp("stages"), overrides)
-    names = "abcdef"
-    make_dataset(root / "data", [make_record(name, video=f"videos/{name}.mp4") for name in names])
-    return root
-
-
-@pytest.fixture
-def stage(blank, tmp_path, monkeypatch, cli):
-    monkeypatch.chdir(shutil.copytree(blank, tmp_path / "project"))
-
-    def run(*names, code=0):
-        for name in names:
-            done = cli("stage", *name.split())
-            assert done.code == code, done.err
-        return done.err
-
-    return run
+from tests.factories import make_record, make_video
+from tests.projects import PROGRAM
 
 
 @contextmanager
@@ -155,13 +133,15 @@ def test_an_unwritable_folder_is_named_and_what_it_holds_is_kept(stage):
     assert sorted(folder.iterdir()) == before
 
 
-def test_a_checkpoint_of_other_data_or_settings_is_not_resumed(stage, monkeypatch):
+def test_a_checkpoint_of_other_code_data_or_settings_is_not_resumed(stage, monkeypatch):
     monkeypatch.setattr(Checkpoint, "is_due", lambda self: True)
     monkeypatch.setattr(Checkpoint, "discard", lambda self: None)
     every = ("validate", "split", "frames", "features", "train stvgbert")
     project = Project.open()
     stage(*every)
     assert "Resuming" in stage("train stvgbert")
+    monkeypatch.setattr(network, "code_fingerprint", lambda *modules: "edited")
+    assert "Resuming" not in stage("train stvgbert")
     set_params(project.root / "params.yaml", {"stvgbert.train.learning_rate": 0.002})
     assert "Resuming" not in stage("train stvgbert")
     make_video(project.data / project.dataset().split("train")[0].video, shade=201)

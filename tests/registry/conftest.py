@@ -3,7 +3,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from stvgbert.files import read_json, remove, write_json
+from stvgbert.files import file_digest, read_json, remove, write_json
 from stvgbert.pipeline import promote, retrain
 from stvgbert.project.project import Project
 from stvgbert.registry import versions
@@ -59,6 +59,7 @@ def train(project):
         remove(folder)
         write_json(folder / "config.json", {"format": 1, "system": "stvgbert", "config": {}})
         write_json(folder / "weights.json", end)
-        Provenance("da7a", demo, {"end": end}, list(trained_on)).write(folder)
+        videos = [file_digest(project.data / f"{name}.mp4") for name in trained_on]
+        Provenance("da7a", demo, {"end": end}, videos).write(folder)
 
     return train

@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
 from stvgbert.datasets.dataset import Dataset, VideoFacts
 from stvgbert.errors import StvgbertError
+from stvgbert.files import file_digest
 from stvgbert.pipeline import retrain
 from stvgbert.pipeline.promote import promote
 from stvgbert.project.project import Project
@@ -19,7 +22,9 @@ def save_dataset(project, **splits):
         for name, split in splits.items()
     ]
     make_dataset(project.data, records)
-    videos = {f"{name}.mp4": VideoFacts(name, 20, 64, 48, 10) for name in splits}
+    videos = {
+        r.video: VideoFacts(file_digest(project.data / r.video), 20, 64, 48, 10) for r in records
+    }
     Dataset(project.data, records, videos).save(project.dataset_folder)
 
 
@@ -85,9 +90,9 @@ def test_no_recording_that_either_model_learned_from_is_scored(project, train):
 
 def test_what_counts_as_new(project, train):
     train(7)
-    contest = retrain.compare(project)
+    comparison = retrain.compare(project)
     assert retrain.is_new(project), "a run that stopped before deciding is done again"
-    retrain.decide(project, contest)
+    retrain.decide(project, comparison)
     versions.rollback(project.root)
     assert not retrain.is_new(project), "a rollback stands"
     assert not retrain.is_new(Project.open(overrides={"tube-matcher.train.epochs": 3}))
@@ -99,12 +104,33 @@ def test_what_counts_as_new(project, train):
 
 def test_only_the_models_that_were_compared_are_swapped(project, train):
     train(7)
-    contest = retrain.compare(project)
+    comparison = retrain.compare(project)
     train(2)
     with pytest.raises(StvgbertError, match="changed while"):
-        retrain.decide(project, contest)
+        retrain.decide(project, comparison)
     promote(project, "stvgbert")
     train(7)
     with pytest.raises(StvgbertError, match="in service changed"):
-        retrain.decide(project, contest)
+        retrain.decide(project, comparison)
     assert Registry.read(project.root).in_service.params == {"end": 2}
+
+
+def test_absent_validation_truth_is_answered_and_scored(project, train):
+    dataset = project.dataset()
+    absent = make_record("none", None, video="c.mp4", split="val", group="c", absent=True)
+    replace(dataset, records=[*dataset.records, absent]).save(project.dataset_folder)
+    train(7)
+    scores = decide(project).scores["new"]
+    assert (scores["n"], scores["n_absent"], scores["false_alarms"]) == (3, 1, 100)
+
+
+def test_test_sentences_queries_and_execution_settings_are_nothing_new(project, train):
+    train(7)
+    decide(project)
+    dataset = project.dataset()
+    *kept, tested = dataset.records
+    query = make_record("query", None, video="a.mp4", split="train")
+    records = [*kept, tested.replace(sentence="Someone else."), query]
+    replace(dataset, records=records).save(project.dataset_folder)
+    overrides = {"stvgbert.train.micro_batch": 1, "stvgbert.train.workers": 3}
+    assert not retrain.is_new(Project.open(overrides=overrides))

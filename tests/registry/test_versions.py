@@ -12,6 +12,7 @@ from stvgbert.pipeline.promote import promote
 from stvgbert.project.dvc_command import dvc
 from stvgbert.registry import versions
 from stvgbert.registry.index import Registry, model_in_service
+from stvgbert.registry.provenance import Provenance
 from tests.projects import commit, git
 
 
@@ -49,6 +50,16 @@ def test_one_model_is_one_version(project, train, without_dvc):
     first = promote(project, "stvgbert")
     (first.folder(project.root) / ".DS_Store").touch()
     assert promote(project, "stvgbert") == first
+
+
+def test_identical_weights_make_no_second_version(project, train, without_dvc):
+    train(3)
+    first = promote(project, "stvgbert")
+    train(3)
+    Provenance("0ther", False, {}, []).write(project.model("stvgbert"))
+    (project.model("stvgbert") / "history.json").write_text("{}")
+    assert promote(project, "stvgbert") == first
+    assert len(Registry.read(project.root).versions) == 1
 
 
 @pytest.mark.parametrize(("name", "remedy"), [("v7", "Choose from"), ("stvgbert", "run train")])

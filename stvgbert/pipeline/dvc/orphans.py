@@ -1,6 +1,5 @@
 """A killed `dvc` leaves its stage running, and that orphan would race the next run."""
 
-import json
 import os
 import signal
 import threading
@@ -10,22 +9,15 @@ from pathlib import Path
 
 import psutil
 
+from stvgbert.project.dvc_state import running_stage_name, writers
 
-def end_with_dvc() -> None:
-    """If DVC started this process, end it as soon as DVC is gone."""
-    writers = _writing_processes()
-    if writers:
-        dvc = next((parent for parent in psutil.Process().parents() if parent.pid in writers), None)
+
+def end_with_dvc(root: Path) -> None:
+    """If DVC started this process in `root`, end it as soon as DVC is gone."""
+    # Not DVC_ROOT: under `dvc exp run --temp` that is another folder, with other processes.
+    if running_stage_name() and (writing := set(writers(root).values())):
+        dvc = next((parent for parent in psutil.Process().parents() if parent.pid in writing), None)
         threading.Thread(target=_end_after, args=(dvc,), daemon=True).start()
-
-
-def _writing_processes() -> set[int]:
-    """Those that DVC lists as writing outputs. Our own is listed even if it has already died."""
-    try:
-        locks = json.loads(Path(os.environ["DVC_ROOT"], ".dvc/tmp/rwlock").read_bytes())
-        return {holder["pid"] for holder in locks["write"].values()}
-    except (KeyError, OSError, ValueError):
-        return set()
 
 
 def _end_after(dvc: psutil.Process | None) -> None:

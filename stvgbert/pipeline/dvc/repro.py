@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from stvgbert import __version__
 from stvgbert.console import say
 from stvgbert.project.dvc_command import dvc
 from stvgbert.project.project import GRAPH_FILES, VERSION_FILE, Project
 from stvgbert.project.user_files import protect_user_files
+from stvgbert.project.videos import replaced_videos
 from stvgbert.project.yaml_file import load_yaml
+from stvgbert.source import release
 
 
 def targets(project: Project, stage: str) -> list[str]:
@@ -30,11 +31,19 @@ def repro(root: Path, addresses: Sequence[str] = (), log: Callable[[str], None] 
     """Run these stages with what they need; with none given, a bare `dvc repro`."""
     protect_user_files(root, addresses)
     note_version(root)
+    # DVC sees most replaced videos by itself. For the others, it has to be forced.
+    for options in ([], ["--force", "--single-item"]):
+        if replaced_videos(root):
+            dvc(root, ["repro", *options, "dvc.yaml:validate"], log)
     dvc(root, ["repro", *addresses], log)
 
 
 def note_version(root: Path) -> None:
     """After an upgrade, make the stages of a project from `init` out of date."""
+    if is_upgraded(root):
+        (root / VERSION_FILE).write_text(f"{release()}\n")
+
+
+def is_upgraded(root: Path) -> bool:
     path = root / VERSION_FILE
-    if path.exists() and path.read_text().strip() != __version__:
-        path.write_text(f"{__version__}\n")
+    return path.exists() and path.read_text().strip() != release()

@@ -1,6 +1,5 @@
 """Each stage's state, from DVC's own files but without its locks, which a running stage holds."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,8 +7,10 @@ from typing import Any, Literal
 
 import psutil
 
-from stvgbert.errors import StvgbertError
-from stvgbert.project.project import GRAPH_FILES
+from stvgbert.pipeline.dvc.repro import is_upgraded
+from stvgbert.project.dvc_state import dvc_repo, writers
+from stvgbert.project.project import GRAPH_FILES, VERSION_FILE
+from stvgbert.project.videos import replaced_videos
 
 MAIN, STAGES, ABLATIONS = GRAPH_FILES
 State = Literal["up to date", "running", "not run", "changed", "waiting"]
@@ -25,14 +26,8 @@ class StageState:
 
 def stage_states(root: Path, ablations: bool = True) -> list[StageState]:
     """In running order: the stages of a bare `dvc repro`, and the ablation's that have run."""
-    from dvc.exceptions import DvcException
-    from dvc.repo import Repo
-
-    try:
-        with Repo(str(root)) as repo:
-            return _Survey(root, repo, GRAPH_FILES if ablations else (MAIN, STAGES)).run()
-    except DvcException as error:
-        raise StvgbertError(f"DVC cannot read the stages in {root}: {error}") from None
+    with dvc_repo(root) as repo:
+        return _Survey(root, repo, GRAPH_FILES if ablations else (MAIN, STAGES)).run()
 
 
 class _Survey:
@@ -42,7 +37,7 @@ class _Survey:
         self.stages = {file: repo.stage.load_all(str(root / file)) for file in files}
         every = (stage for stages in self.stages.values() for stage in stages)
         self.outputs = {Path(out.fs_path): out for stage in every for out in stage.outs}
-        self.being_written = _being_written(root)
+        self.being_written = {path for path, pid in writers(root).items() if psutil.pid_exists(pid)}
         self.states: dict[str, StageState] = {}
         self.hashes: dict[str, Any] = {}
 
@@ -67,6 +62,9 @@ class _Survey:
         causes = ["its command"] if stage.cmd_changed else []
         causes += [cause for dependency in stage.deps for cause in self._changes(dependency)]
         causes += [f"{out.def_path} is missing" for out in stage.outs if not out.exists]
+        causes += [f"{out.def_path} was overwritten" for out in stage.outs if self._is_edited(out)]
+        if stage.name == "validate" and not causes:
+            causes = replaced_videos(self.root)
         if causes:
             return "changed", causes
         behind = sorted({one.name for one in earlier if one.state != "up to date"})
@@ -74,6 +72,12 @@ class _Survey:
 
     def _is_running(self, stage: Any) -> bool:
         return any(Path(out.fs_path) in self.being_written for out in stage.outs)
+
+    def _is_edited(self, output: Any) -> bool:
+        """The stores, which are persistent, are too large to read."""
+        if output.persist or not output.hash_info or self._is_running(output.stage):
+            return False
+        return output.exists and not self._is_unchanged(output)
 
     def _output_holding(self, dependency: Any) -> Any:
         path = Path(dependency.fs_path)
@@ -85,7 +89,9 @@ class _Survey:
             return list(changed) if isinstance(changed, dict) else [dependency.def_path]
         if output := self.outputs.get(Path(dependency.fs_path)):
             # What its stage recorded stands for it, so that no store of videos is read.
-            same = output.hash_info == dependency.hash_info
+            same = output.hash_info == dependency.hash_info and not self._is_edited(output)
+        elif Path(dependency.fs_path) == self.root / VERSION_FILE and is_upgraded(self.root):
+            same = False
         else:
             same = dependency.exists and self._is_unchanged(dependency)
         return [] if same else [dependency.def_path]
@@ -103,11 +109,3 @@ class _Survey:
 
 def _has_run(stage: Any) -> bool:
     return any(out.hash_info for out in stage.outs)
-
-
-def _being_written(root: Path) -> set[Path]:
-    try:
-        writers = json.loads((root / ".dvc/tmp/rwlock").read_bytes()).get("write", {})
-    except (FileNotFoundError, ValueError):  # The latter: DVC is rewriting it just now.
-        return set()
-    return {root / path for path, writer in writers.items() if psutil.pid_exists(writer["pid"])}
