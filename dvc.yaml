@@ -94,13 +94,13 @@ stages:
         - stvgbert/proposals/tracker.py
         - stvgbert/stages/evaluate.py
         - stvgbert/systems/grounder.py
+        - stvgbert/systems/last_video.py
         - stvgbert/systems/loading.py
         - stvgbert/systems/one_stage/branches.py
         - stvgbert/systems/one_stage/encoder.py
         - stvgbert/systems/one_stage/features.py
         - stvgbert/systems/one_stage/grounder.py
         - stvgbert/systems/one_stage/network.py
-        - stvgbert/systems/one_stage/remembered.py
         - stvgbert/systems/one_stage/search.py
         - stvgbert/systems/one_stage/settings.py
         - stvgbert/systems/one_stage/st_vilbert.py

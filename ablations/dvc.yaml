@@ -47,7 +47,6 @@ stages:
       - stvgbert/systems/one_stage/starting.py
       - stvgbert/systems/one_stage/targets.py
       - stvgbert/systems/one_stage/task.py
-      - stvgbert/systems/one_stage/vilbert.py
       - stvgbert/systems/table.py
       - stvgbert/training
       - stvgbert/tube.py
@@ -152,13 +151,13 @@ stages:
         - stvgbert/stages/evaluate.py
         - stvgbert/stages/train.py
         - stvgbert/systems/grounder.py
+        - stvgbert/systems/last_video.py
         - stvgbert/systems/loading.py
         - stvgbert/systems/one_stage/branches.py
         - stvgbert/systems/one_stage/encoder.py
         - stvgbert/systems/one_stage/features.py
         - stvgbert/systems/one_stage/grounder.py
         - stvgbert/systems/one_stage/network.py
-        - stvgbert/systems/one_stage/remembered.py
         - stvgbert/systems/one_stage/search.py
         - stvgbert/systems/one_stage/settings.py
         - stvgbert/systems/one_stage/st_vilbert.py
@@ -233,6 +232,7 @@ stages:
         - stvgbert/stages/evaluate.py
         - stvgbert/stages/train.py
         - stvgbert/systems/grounder.py
+        - stvgbert/systems/last_video.py
         - stvgbert/systems/loading.py
         - stvgbert/systems/predict.py
         - stvgbert/systems/resumable.py

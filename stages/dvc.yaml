@@ -59,7 +59,6 @@ stages:
       - stvgbert/systems/one_stage/settings.py
       - stvgbert/systems/one_stage/st_vilbert.py
       - stvgbert/systems/one_stage/starting.py
-      - stvgbert/systems/one_stage/vilbert.py
       - stvgbert/training/settings.py
       - stvgbert/tube.py
       - stvgbert/video/colour.py
@@ -156,7 +155,6 @@ stages:
       - stvgbert/systems/one_stage/starting.py
       - stvgbert/systems/one_stage/targets.py
       - stvgbert/systems/one_stage/task.py
-      - stvgbert/systems/one_stage/vilbert.py
       - stvgbert/training
       - stvgbert/tube.py
       - stvgbert/video/colour.py

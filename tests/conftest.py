@@ -12,6 +12,14 @@ settings.load_profile("seeded")
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu"):
+        from stvgbert.nn.device import gpu_fault, usable_gpus
+
+        if not usable_gpus():
+            pytest.skip(gpu_fault() or "no GPU")
+
+
 @pytest.fixture(scope="session")
 def shared():
     """Other people's sample data, which may lie beside the checkout."""

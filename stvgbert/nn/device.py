@@ -1,16 +1,73 @@
 """Choosing the device, and the fastest number format that it has."""
 
 import os
+import re
+import warnings
+from functools import cache
 
 import torch
 
+from stvgbert.console import say
 from stvgbert.errors import StvgbertError
 
 PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+OTHER_BUILDS = "https://pytorch.org/get-started/locally"
 
 
 def pick_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    """A GPU if torch can use one, or else the CPU. The choice is reported once, on stderr."""
+    device = torch.device("cuda" if usable_gpus() else "cpu")
+    name = torch.cuda.get_device_name() if device.type == "cuda" else "the CPU"
+    if os.environ.get("RANK", "0") == "0":  # Of several training processes, only the first speaks.
+        _say_once(f"Running on {name}, in {pick_precision(device)}. {gpu_fault() or ''}".strip())
+    return device
+
+
+def usable_gpus() -> int:
+    return torch.cuda.device_count() if not gpu_fault() and torch.cuda.is_available() else 0
+
+
+@cache
+def gpu_fault() -> str | None:
+    """Why the installed torch cannot use this machine's GPUs, with the remedy.
+
+    None if it can, or if there are none.
+    """
+    # torch's own warnings would repeat our message, and torch would then go on to crash.
+    with warnings.catch_warnings(action="ignore"):
+        # This count comes from NVML, so it includes GPUs whose driver is too old for torch.
+        if not torch.cuda.device_count():
+            return None
+        try:
+            torch.cuda.init()
+        except RuntimeError as error:
+            reason = str(error).partition(". ")[0].strip(". \n")
+            return (
+                f"torch {torch.__version__} cannot use the GPU: {reason}. Update the NVIDIA "
+                f"driver, or install a build of torch for an older CUDA from {OTHER_BUILDS}."
+            )
+        for index in range(torch.cuda.device_count()):
+            major, minor = torch.cuda.get_device_capability(index)
+            if not _has_kernels(major, minor):
+                return (
+                    f"torch {torch.__version__} has no kernels for GPU {index} "
+                    f"({torch.cuda.get_device_name(index)}, compute capability {major}.{minor}). "
+                    f"Install a build of torch for it from {OTHER_BUILDS}, or name only your "
+                    "other GPUs in CUDA_VISIBLE_DEVICES."
+                )
+    return None
+
+
+def _has_kernels(major: int, minor: int) -> bool:
+    """CUDA's rule: machine code (sm) suits later GPUs of its generation, and PTX all later ones."""
+    built = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
+    return not built or any(  # A build for AMD's GPUs lists neither kind.
+        (int(x), int(y)) <= (major, minor) and (kind == "compute" or int(x) == major)
+        for kind, x, y in built
+    )
+
+
+_say_once = cache(say)
 
 
 def pick_precision(device: torch.device) -> str:

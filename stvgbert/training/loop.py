@@ -196,9 +196,10 @@ class Trainer:
 def _accelerator() -> Any:
     device = pick_device()
     if device.type == "cuda":
-        # The same seed is to give the same metrics on a GPU too.
+        # The same seed is to give the same metrics on a GPU too. With `warn_only`, attention's
+        # backward pass would keep its non-deterministic kernel.
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
-        torch.use_deterministic_algorithms(True, warn_only=True)
+        torch.use_deterministic_algorithms(True)
     precision = pick_precision(device)
     return Accelerator(
         cpu=device.type == "cpu",

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 import timm
 import torch
@@ -50,3 +52,12 @@ def test_inference_gives_every_stage_as_training_does(architecture, precision, m
         found = [maps for batch in batches for maps in backbone.stage_maps(batch)]
     for ours, theirs in zip(found, expected, strict=True):
         assert (ours - theirs).norm() / theirs.norm() < (1e-5 if precision == "fp32" else 0.02)
+
+
+def test_threads_with_different_picture_sizes_may_share_a_backbone():
+    backbone = Backbone(BackboneConfig(weights=None), stages=1).for_inference(torch.device("cpu"))
+    batches = [torch.randint(256, (1, side, 64, 3), dtype=torch.uint8) for side in (32, 64)] * 20
+    encode = torch.inference_mode()(backbone.forward)
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(encode, batches))
+    assert all(map(torch.equal, found, map(encode, batches)))

@@ -1,5 +1,7 @@
 import json
 import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -62,6 +64,32 @@ def test_a_replaced_video_is_read_afresh(model, workshop, tmp_path):
     grounder.ground(shutil.copy(first, path), SENTENCES[0])
     replaced = grounder.ground(shutil.copy(second, path), SENTENCES[0])
     assert_same(replaced, stvgbert.load(model).ground(second, SENTENCES[0]))
+
+
+def test_two_threads_each_get_their_own_videos_tube(model, workshop):
+    videos = [workshop.dataset.root / name for name in list(workshop.dataset.videos)[:2]]
+    expected = {video: stvgbert.load(model).ground(video, SENTENCES[0]) for video in videos}
+    grounder, asked = stvgbert.load(model), videos[:1] * 12 + videos * 4
+    grounder.ground(videos[0], SENTENCES[0])
+    start = threading.Barrier(4, timeout=60)
+
+    def ground(video):
+        start.wait()
+        return grounder.ground(video, SENTENCES[0])
+
+    with ThreadPoolExecutor(4) as pool:
+        for video, tube in zip(asked, pool.map(ground, asked), strict=True):
+            assert_same(tube, expected[video])
+
+
+@pytest.mark.gpu
+def test_a_gpu_answers_as_the_cpu_does(model, video, fp32, monkeypatch):
+    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
+    on_gpu = stvgbert.load(model).ground(video, SENTENCES[0])
+    monkeypatch.setattr("stvgbert.nn.device.usable_gpus", lambda: 0)
+    on_cpu = stvgbert.load(model).ground(video, SENTENCES[0])
+    assert on_gpu.span == on_cpu.span
+    np.testing.assert_allclose(on_gpu.boxes, on_cpu.boxes, atol=0.5)
 
 
 def test_ground_prints_records_and_renders(cli, model, video, tmp_path):

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from stvgbert.errors import StvgbertError
-from stvgbert.systems.one_stage.vilbert import load_vilbert
+from stvgbert.systems.one_stage.starting import load_vilbert
 
 CO = "bert.encoder.c_layer.0."
 # A ViLBERT checkpoint's names, and where each belongs.
@@ -46,7 +46,7 @@ def test_a_checkpoint_lands_where_it_belongs(fusion, tmp_path):
     for theirs, ours in PLACES.items():
         assert torch.equal(fusion.state_dict()[ours], saved[theirs]), theirs
     assert match.unused == list(spare)
-    assert "embedding.position.weight" in match.left
+    assert "embedding.position.weight" in match.not_loaded
     assert str(match).startswith(f"{len(PLACES)} of")
 
 

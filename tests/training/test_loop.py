@@ -6,6 +6,7 @@ from safetensors.torch import load_file
 
 from stvgbert.errors import StvgbertError
 from stvgbert.files import read_json
+from stvgbert.nn.device import usable_gpus
 from stvgbert.training.batches import Plan
 from stvgbert.training.checkpoint import Checkpoint
 from stvgbert.training.launch import launch
@@ -32,6 +33,14 @@ def test_the_same_seed_gives_the_same_model_and_the_loss_falls(workshop, tmp_pat
     assert losses(tmp_path / "a")[-1] < losses(tmp_path / "a")[0]
 
 
+@pytest.mark.gpu
+def test_the_same_seed_gives_the_same_model_end_to_end_on_a_gpu(workshop, tmp_path):
+    settings = workshop.settings(end_to_end=True, model={"dropout": 0.1}, epochs=2)
+    for name in ("a", "b"):
+        train_into(workshop, settings, tmp_path / name)
+    assert len({(tmp_path / name / "model.safetensors").read_bytes() for name in "ab"}) == 1
+
+
 def test_accumulation_does_not_change_the_result(workshop, tmp_path, fp32):
     for name, micro_batch in (("whole", None), ("split", 3)):
         settings = workshop.settings(epochs=2, batch_size=5, micro_batch=micro_batch)
@@ -41,6 +50,8 @@ def test_accumulation_does_not_change_the_result(workshop, tmp_path, fp32):
 
 @pytest.mark.slow
 def test_two_processes_equal_one_with_the_same_global_batch(workshop, tmp_path, fp32):
+    if usable_gpus() == 1:
+        pytest.skip("two processes need two GPUs, or none")
     settings = workshop.settings(epochs=3, batch_size=5, micro_batch=2)
     train_into(workshop, settings, tmp_path / "one")
     launch(partial(train_into, workshop, settings, tmp_path / "two"), processes=2)

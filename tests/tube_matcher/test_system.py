@@ -1,6 +1,9 @@
 """A tiny matcher, trained through the pipeline's stages on videos of two coloured blocks."""
 
 import shutil
+import threading
+import weakref
+from concurrent.futures import ThreadPoolExecutor
 from itertools import permutations
 
 import numpy as np
@@ -19,6 +22,8 @@ from stvgbert.proposals.settings import ProposalSettings
 from stvgbert.stages import proposals
 from stvgbert.stages.trainers import tube_matcher as train_matcher
 from stvgbert.systems.tube_matcher.bundle import bundle_models, with_bundled_models
+from stvgbert.training.checkpoint import Checkpoint
+from stvgbert.training.loop import train
 from stvgbert.tube import box_iou
 from stvgbert.video.encode import write_video
 from tests.factories import make_record
@@ -141,6 +146,40 @@ def test_answers_stay_in_their_segment(grounder, unseen, segment):
     tube = grounder.ground(unseen, sentence("red"), segment)
     assert not len(tube) or segment[0] <= tube.start_frame < tube.end_frame <= segment[1]
     assert len(tube) or segment == (5, 6)
+
+
+def test_two_threads_each_get_their_own_videos_tube(grounder, unseen, tmp_path, monkeypatch):
+    videos = [unseen, film(tmp_path / "mirrored.mp4", ["red", "blue"], (14, 24))]
+    expected = [grounder.ground(video, sentence("red")) for video in videos]
+    assert not np.array_equal(expected[0].boxes, expected[1].boxes)
+    grounder.ground(shutil.copy(unseen, tmp_path), sentence("red"))
+    # Each thread waits here, just after analysing its video, until the other has done so too.
+    analysed, finalize = threading.Barrier(2, timeout=60), weakref.finalize
+
+    class Waiting(finalize):
+        def __init__(self, target, *arguments, **options):
+            super().__init__(target, *arguments, **options)
+            if type(target).__module__.startswith("stvgbert."):
+                analysed.wait()
+
+    monkeypatch.setattr(weakref, "finalize", Waiting)
+    with ThreadPoolExecutor(2) as pool:
+        tubes = list(pool.map(lambda video: grounder.ground(video, sentence("red")), videos))
+    for tube, right in zip(tubes, expected, strict=True):
+        np.testing.assert_array_equal(tube.boxes, right.boxes)
+
+
+@pytest.mark.gpu
+def test_the_same_seed_gives_the_same_matcher_on_a_gpu(project, tmp_path):
+    settings, models = with_matcher(project, train={"epochs": 2}).params.tube_matcher.train, []
+    for name in ("a", "b"):
+        torch.manual_seed(0)
+        checkpoint = Checkpoint(tmp_path / f"{name}.pt", "")
+        train(
+            task_of(project), settings, project.dataset().split("val"), tmp_path / name, checkpoint
+        )
+        models.append(file_digest(tmp_path / name / "model.safetensors"))
+    assert models[0] == models[1]
 
 
 def test_a_long_tube_is_read_in_windows(grounder, unseen):

@@ -1,9 +1,9 @@
 """A saved tube matcher, answering sentences about raw videos."""
 
-import weakref
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryFile
+from typing import IO
 
 import torch
 
@@ -12,6 +12,7 @@ from stvgbert.nn.tokens import SentenceTokenizer
 from stvgbert.proposals.proposer import Proposer
 from stvgbert.proposals.store import Proposals
 from stvgbert.systems.grounder import Grounder, Query
+from stvgbert.systems.last_video import LastVideo
 from stvgbert.systems.tube_matcher.bundle import with_bundled_models
 from stvgbert.systems.tube_matcher.network import Matcher
 from stvgbert.systems.tube_matcher.ranking import Ranker
@@ -22,10 +23,16 @@ SHORT_SEGMENT = 0.1
 """A segment below this share of its video is analysed alone. The rest share one analysis."""
 
 
+@dataclass(frozen=True)
+class AnalysedPart:
+    part: Span
+    proposals: Proposals
+
+
 class MatcherGrounder(Grounder):
     def __init__(self, ranker: Ranker, proposer: Proposer) -> None:
         self.ranker, self.proposer = ranker, proposer
-        self._last: dict[tuple[Video, Span], Proposals] = {}
+        self._last: LastVideo[AnalysedPart] = LastVideo()
 
     @torch.inference_mode()
     def candidates(self, video: Video, queries: Sequence[Query], top: int) -> list[list[Tube]]:
@@ -37,18 +44,16 @@ class MatcherGrounder(Grounder):
             by_part.setdefault((start, end) if short else (0, video.frame_count), []).append(query)
         answers: dict[Query, list[Tube]] = {}
         for part, asked in by_part.items():
-            ranked = self.ranker.rank(self._proposals(video, part), asked, top)
-            answers.update(zip(asked, ranked, strict=True))
+            answers.update(zip(asked, self._rank(video, part, asked, top), strict=True))
         return [answers[query] for query in queries]
 
-    def _proposals(self, video: Video, part: Span) -> Proposals:
-        """The last analysis is kept for further sentences, in a file that has no name."""
-        if (video, part) not in self._last:
-            file = TemporaryFile()  # noqa: SIM115
+    def _rank(self, video: Video, part: Span, queries: list[Query], top: int) -> list[list[Tube]]:
+        def analyse(file: IO[bytes]) -> AnalysedPart:
             self.proposer.write(video, file, part)
-            self._last = {(video, part): Proposals(file)}
-            weakref.finalize(self._last[video, part], file.close)
-        return self._last[video, part]
+            return AnalysedPart(part, Proposals(file))
+
+        with self._last.analysis(video, analyse, lambda kept: kept.part == part) as analysed:
+            return self.ranker.rank(analysed.proposals, queries, top)
 
 
 def load(folder: Path) -> MatcherGrounder:
