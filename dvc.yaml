@@ -8,6 +8,7 @@ stages:
       - ${data.root}
       - stvgbert/datasets/dataset.py
       - stvgbert/datasets/expectations.py
+      - stvgbert/datasets/fields.py
       - stvgbert/datasets/formats/benchmarks.py
       - stvgbert/datasets/formats/context.py
       - stvgbert/datasets/formats/exporting.py
@@ -15,8 +16,6 @@ stages:
       - stvgbert/datasets/formats/keyframes.py
       - stvgbert/datasets/formats/tracks.py
       - stvgbert/datasets/formats/videos.py
-      - stvgbert/datasets/formats/vidor.py
-      - stvgbert/datasets/formats/vidstg.py
       - stvgbert/datasets/inspection.py
       - stvgbert/datasets/measurements.py
       - stvgbert/datasets/recordings.py
@@ -43,6 +42,7 @@ stages:
     deps:
       - artifacts/checked
       - stvgbert/datasets/dataset.py
+      - stvgbert/datasets/fields.py
       - stvgbert/datasets/recordings.py
       - stvgbert/datasets/records.py
       - stvgbert/datasets/split_file.py
@@ -68,6 +68,7 @@ stages:
         - artifacts/dataset
         - artifacts/models/${item}
         - stvgbert/datasets/dataset.py
+        - stvgbert/datasets/fields.py
         - stvgbert/datasets/records.py
         - stvgbert/evaluation/baselines.py
         - stvgbert/evaluation/metrics.py

@@ -19,6 +19,7 @@ stages:
       - artifacts/models/stvgbert
       - stvgbert/datasets/dataset.py
       - stvgbert/datasets/demo/settings.py
+      - stvgbert/datasets/fields.py
       - stvgbert/datasets/records.py
       - stvgbert/evaluation/metrics.py
       - stvgbert/evaluation/presence.py
@@ -79,6 +80,7 @@ stages:
       - artifacts/proposals
       - stvgbert/datasets/dataset.py
       - stvgbert/datasets/demo/settings.py
+      - stvgbert/datasets/fields.py
       - stvgbert/datasets/records.py
       - stvgbert/evaluation/metrics.py
       - stvgbert/evaluation/presence.py
@@ -135,6 +137,7 @@ stages:
         - artifacts/models/ablation/stvgbert-simple-${item}
         - stvgbert/datasets/dataset.py
         - stvgbert/datasets/demo/settings.py
+        - stvgbert/datasets/fields.py
         - stvgbert/datasets/records.py
         - stvgbert/evaluation/baselines.py
         - stvgbert/evaluation/metrics.py
@@ -200,6 +203,7 @@ stages:
         - artifacts/models/ablation/tube-matcher-full-${item}
         - stvgbert/datasets/dataset.py
         - stvgbert/datasets/demo/settings.py
+        - stvgbert/datasets/fields.py
         - stvgbert/datasets/records.py
         - stvgbert/evaluation/baselines.py
         - stvgbert/evaluation/metrics.py

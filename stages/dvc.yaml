@@ -6,6 +6,7 @@ stages:
     cmd: python -m stvgbert stage demo
     deps:
       - stvgbert/datasets/demo
+      - stvgbert/datasets/fields.py
       - stvgbert/datasets/records.py
       - stvgbert/limits.py
       - stvgbert/project/params.py
@@ -85,6 +86,7 @@ stages:
     deps:
       - artifacts/dataset
       - stvgbert/datasets/dataset.py
+      - stvgbert/datasets/fields.py
       - stvgbert/datasets/records.py
       - stvgbert/evaluation/metrics.py
       - stvgbert/evaluation/presence.py
@@ -128,6 +130,7 @@ stages:
       - artifacts/frames
       - stvgbert/datasets/dataset.py
       - stvgbert/datasets/demo/settings.py
+      - stvgbert/datasets/fields.py
       - stvgbert/datasets/records.py
       - stvgbert/evaluation/metrics.py
       - stvgbert/evaluation/presence.py
@@ -179,6 +182,7 @@ stages:
       - artifacts/proposals
       - stvgbert/datasets/dataset.py
       - stvgbert/datasets/demo/settings.py
+      - stvgbert/datasets/fields.py
       - stvgbert/datasets/records.py
       - stvgbert/evaluation/metrics.py
       - stvgbert/evaluation/presence.py

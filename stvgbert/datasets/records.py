@@ -1,23 +1,21 @@
 """The tube record, and the JSON Lines files that hold it."""
 
 import codecs
-import struct
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import reduce
-from operator import iadd
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import orjson
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from stvgbert.datasets.fields import BoxList, Sentence, Whole, as_word
 from stvgbert.errors import StvgbertError
 from stvgbert.files import atomic
-from stvgbert.limits import MAX_FRAME, MAX_JSON_DEPTH, MAX_RECORD_BYTES, MAX_SENTENCE_LENGTH
+from stvgbert.limits import MAX_JSON_DEPTH, MAX_RECORD_BYTES
 from stvgbert.settings import explain
-from stvgbert.tube import Boxes, Span, Tube
+from stvgbert.tube import Span, Tube
 
 ANNOTATIONS = "annotations.jsonl"
 HCSTVG_SECONDS = 20
@@ -35,34 +33,6 @@ PREDICTION_FIELDS = ("score", "model", "start_seconds", "end_seconds")
 
 Split = Literal["train", "val", "test"]
 Kind = Literal["declarative", "interrogative"]
-Sentence = Annotated[str, Field(max_length=MAX_SENTENCE_LENGTH)]
-
-
-def _not_boolean(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError("must be a whole number")
-    return value
-
-
-def _as_word(value: Any) -> Any:
-    """As typed in a spreadsheet: in any case, with stray spaces, or left blank."""
-    return (value.strip().lower() or None) if isinstance(value, str) else value
-
-
-Whole = Annotated[int, Field(ge=-MAX_FRAME, le=MAX_FRAME), BeforeValidator(_not_boolean)]
-
-
-def _as_boxes(value: Any) -> Boxes:
-    if isinstance(value, np.ndarray):
-        return np.ascontiguousarray(value, dtype=float).reshape(-1, 4)
-    try:
-        if isinstance(value, list) and set(map(len, value)) <= {4}:
-            # Twice as quick as NumPy, which would also take null and text for numbers.
-            packed = struct.pack(f"{4 * len(value)}d", *reduce(iadd, value, []))
-            return np.frombuffer(bytearray(packed)).reshape(-1, 4)
-    except (TypeError, struct.error):
-        pass
-    raise ValueError("must be a list of [x1, y1, x2, y2], all unquoted numbers")
 
 
 class Record(BaseModel):
@@ -77,8 +47,8 @@ class Record(BaseModel):
     end_frame: Whole | None = None
     absent: bool | None = None
     """True for truth which says that nothing in the video, or its segment, fits the sentence."""
-    split: Annotated[Split | None, BeforeValidator(_as_word)] = None
-    kind: Annotated[Kind | None, BeforeValidator(_as_word)] = None
+    split: Annotated[Split | None, BeforeValidator(as_word)] = None
+    kind: Annotated[Kind | None, BeforeValidator(as_word)] = None
     segment: tuple[Whole, Whole] | None = None
     group: str | None = None
     fps: float | None = None
@@ -91,7 +61,7 @@ class Record(BaseModel):
     """The model that gave this prediction."""
     start_seconds: float | None = None
     end_seconds: float | None = None
-    boxes: Annotated[Boxes, PlainValidator(_as_boxes)] | None = Field(default=None, repr=False)
+    boxes: BoxList | None = Field(default=None, repr=False)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Record) and self.to_json() == other.to_json()

@@ -9,6 +9,7 @@ import numpy as np
 import orjson
 from pydantic import AliasChoices, Field
 
+from stvgbert.datasets.fields import Sentence
 from stvgbert.datasets.formats.context import (
     Context,
     Coordinate,
@@ -20,7 +21,7 @@ from stvgbert.datasets.formats.context import (
 from stvgbert.datasets.formats.exporting import tube_of
 from stvgbert.datasets.formats.tracks import corners
 from stvgbert.datasets.formats.videos import files_beneath, stem_of
-from stvgbert.datasets.records import HCSTVG, HCSTVG_SECONDS, BadLine, Record, Sentence, Split
+from stvgbert.datasets.records import HCSTVG, HCSTVG_SECONDS, BadLine, Record, Split
 from stvgbert.errors import StvgbertError
 from stvgbert.files import atomic
 from stvgbert.tube import Tube

@@ -5,8 +5,9 @@ import io
 from collections.abc import Iterator
 from pathlib import Path
 
+from stvgbert.datasets.fields import Sentence
 from stvgbert.datasets.formats.context import Context, Entry, bad_entry, content_id, malformed
-from stvgbert.datasets.records import BadLine, Kind, Record, Sentence, Split
+from stvgbert.datasets.records import BadLine, Kind, Record, Split
 from stvgbert.errors import StvgbertError
 from stvgbert.limits import MAX_SENTENCE_LENGTH
 
