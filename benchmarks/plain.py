@@ -70,16 +70,18 @@ def ground(network: Stvgbert, tokenizer: SentenceTokenizer, video: Path, sentenc
             )
             for f in islice(container.decode(stream), 0, None, every)
         ]
-    ids, words = (part.to(device) for part in tokenizer.encode([sentence]))
+    ids, word_mask = (part.to(device) for part in tokenizer.encode([sentence]))
     boundaries, boxes = [], []
     length = network.config.model.clip_frames
     for number, clip in enumerate(torch.stack(pictures).to(device).split(length)):
         features = network.backbone(clip)
         edges = segment_edges(number * length, len(clip), len(pictures)).to(device)
-        real = torch.ones(1, len(clip), dtype=torch.bool, device=device)
-        text = network.fusion.read(ids, words)
-        visual, cls = network.fusion(network.fusion.embedding(features, real), real, text, words)
-        boundaries.append(network.temporal(visual, real, cls, edges[None])[0])
+        frame_mask = torch.ones(1, len(clip), dtype=torch.bool, device=device)
+        text = network.fusion.encode_text(ids, word_mask)
+        visual, cls = network.fusion(
+            network.fusion.embedding(features, frame_mask), frame_mask, text, word_mask
+        )
+        boundaries.append(network.temporal(visual, frame_mask, cls, edges[None])[0])
         logits, sizes = dense_heads(network.spatial, visual[0].unflatten(1, features.shape[1:3]))
         y, x = torch.unravel_index(logits.flatten(1).argmax(1), logits.shape[1:])
         at_peak = sizes[torch.arange(len(clip)), y, x]

@@ -86,22 +86,28 @@ def plain(folder: Path, batch: int, micro_batch: int) -> None:
     optimiser = torch.optim.AdamW(network.to(device).train().parameters(), 1e-5)
     clips = [task.examples.draw(0, np.random.default_rng(n)) for n in range(micro_batch)]
     inputs = {name: value.to(device) for name, value in task.examples.collate(clips).items()}
-    real, words, boxed = inputs["real"], inputs["words"], inputs["boxed"].flatten()
+    frame_mask, word_mask, box_frame_mask = (
+        inputs["frame_mask"],
+        inputs["word_mask"],
+        inputs["box_frame_mask"].flatten(),
+    )
 
     def step() -> None:
         assert network.spatial and network.temporal
         for _ in range(batch // micro_batch):
             features = network.backbone(inputs["clips"])
-            text = network.fusion.read(inputs["ids"], words)
+            text = network.fusion.encode_text(inputs["ids"], word_mask)
             visual, cls = network.fusion(
-                network.fusion.embedding(features, real), real, text, words
+                network.fusion.embedding(features, frame_mask), frame_mask, text, word_mask
             )
             frames = visual.flatten(0, 1).unflatten(1, features.shape[1:3])
             logits, sizes = dense_heads(network.spatial, frames)
             x, y = inputs["cells"].T
-            at_centres = sizes[boxed.nonzero()[:, 0], y, x]
+            at_centres = sizes[box_frame_mask.nonzero()[:, 0], y, x]
             outputs = Outputs(
-                network.temporal(visual, real, cls, inputs["edges"]), logits[boxed], at_centres
+                network.temporal(visual, frame_mask, cls, inputs["edges"]),
+                logits[box_frame_mask],
+                at_centres,
             )
             torch.stack(list(equation_1(outputs, inputs, task.settings).values())).mean().backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1).item()

@@ -18,7 +18,7 @@ from stvgbert.nn.saving import read_pretrained_weights
 from stvgbert.tube import Image
 
 PIXELS_PER_PASS = {"cpu": 2**17, "cuda": 2**22}
-"""On a CPU, small passes keep the maps in its cache."""
+"""The most pixels in one forward pass. On a CPU, small passes keep feature maps in the cache."""
 IMAGENET_MEAN = (123.675, 116.28, 103.53)
 IMAGENET_STD = (58.395, 57.12, 57.375)
 
@@ -81,7 +81,7 @@ class Backbone(nn.Module):
     def stage_maps(self, pictures: Tensor) -> Iterator[Tensor]:
         """Each stage's output in turn, as (N, C, H, W)."""
         mean, std = torch.tensor([IMAGENET_MEAN, IMAGENET_STD], device=pictures.device)
-        # Pictures come with channels last in memory, which is the fast layout.
+        # The permuted pictures are channels-last in memory, the fastest layout for convolutions.
         maps = ((pictures - mean) / std).to(next(self.parameters()).dtype).permute(0, 3, 1, 2)
         recompute = self.activation_checkpointing and torch.is_grad_enabled()
         for depth, block in enumerate((self.stem, *self.blocks)):
@@ -94,7 +94,7 @@ class Backbone(nn.Module):
         return max(1, pixels // (picture.shape[0] * picture.shape[1]))
 
     def for_inference(self, device: torch.device) -> Self:
-        """Merge the norms and take the device's fastest format. It cannot be saved afterwards."""
+        """Merge the batch norms and use the device's fastest format. This rules out saving it."""
         for module in self.modules():
             if isinstance(module, FoldedConv):
                 module.merge()

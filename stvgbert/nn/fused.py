@@ -1,5 +1,6 @@
-"""ResNet blocks for inference on a CPU, where each ReLU and shortcut costs a pass over memory.
+"""ResNet blocks that fuse each convolution with its ReLU and shortcut, for inference on a CPU.
 
+Unfused, each ReLU and shortcut costs another pass over memory.
 They call the oneDNN kernels that `torch.compile` would choose, without its minute of compiling.
 """
 
@@ -47,7 +48,10 @@ class FusedConv:
         return KERNELS._convolution_pointwise_.binary(shortcut, *operands, "add", 1, "relu", [], "")
 
     def _weight_for(self, shape: torch.Size) -> Tensor:
-        """In the kernel's own layout, which depends on the shape, or else copied at each call."""
+        """The weight in oneDNN's layout for this input shape, which saves a copy in every call.
+
+        Threads may share this: each keeps its own reference, and the cache is replaced whole.
+        """
         if (weight := self.packed.get(shape)) is None:
             weight = KERNELS._reorder_convolution_weight(self.weight, *self.geometry, shape)
             self.packed = {shape: weight}
@@ -62,7 +66,8 @@ class FusedBlock(nn.Module):
         self.convs = [FusedConv(part) for name, part in parts.items() if name.startswith("conv")]
 
     def forward(self, maps: Tensor) -> Tensor:
-        # No stage's output is overwritten, since the block after it downsamples.
+        # The last convolution overwrites the shortcut. That never harms a stage's output, which
+        # callers keep, because the block that reads it has a `downsample`.
         shortcut = self.downsample(maps) if self.downsample else maps
         for conv in self.convs[:-1]:
             maps = conv(maps)

@@ -40,7 +40,7 @@ def read_config(folder: Path) -> tuple[str, dict[str, Any]]:
 
 
 def read_settings(folder: Path, system: str, kind: type[Config]) -> Config:
-    """The settings of a model that must be `system`'s."""
+    """The settings saved in `folder`. A model of another system than `system` is refused."""
     found, values = read_config(folder)
     if found != system:
         raise StvgbertError(f"{folder} holds a {found} model. Name a saved {system} model.")
@@ -56,10 +56,11 @@ def write_weights(folder: Path, network: "nn.Module") -> None:
 
 
 def read_weights(folder: Path, network: "nn.Module") -> None:
-    """Fill `network`, which may have been built on the meta device, in its own number formats."""
+    """Load the saved weights into `network`, keeping its dtypes. It may be on the meta device."""
     from safetensors import safe_open
 
-    # One tensor at a time, and not mapped: a file of fp32 never sits in memory beside its bf16.
+    # Tensors are read and converted one by one, without memory mapping, so that the whole fp32
+    # file is never in memory beside its bf16 copy.
     with reading_model(folder), safe_open(folder / WEIGHTS, "pt", backend="pread") as file:
         state = {n: file.get_tensor(n).to(t.dtype) for n, t in network.state_dict().items()}
         if unknown := set(file.keys()) - state.keys():

@@ -55,8 +55,8 @@ class TextEncoder(nn.Module):
 
     def forward(self, ids: Tensor, mask: Tensor, layers: int | None = None) -> Tensor:
         """ids, mask (B, N) -> (B, N, C), after the first `layers` layers or all of them."""
-        places = self.position(torch.arange(ids.shape[1], device=ids.device))
-        tokens = self.dropout(self.norm(self.word(ids) + places + self.token_type.weight[0]))
+        positions = self.position(torch.arange(ids.shape[1], device=ids.device))
+        tokens = self.dropout(self.norm(self.word(ids) + positions + self.token_type.weight[0]))
         for layer in list(self.layers)[:layers]:
             tokens = layer(tokens, mask)
         return tokens

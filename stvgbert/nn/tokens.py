@@ -43,7 +43,7 @@ class SentenceTokenizer:
         (folder / TOKENIZER).write_text(self.tokenizer.to_str(), encoding="utf-8")
 
     def report_long(self, sentences: Sequence[str]) -> None:
-        """Name each sentence that `encode` will cut. Call it wherever sentences come in."""
+        """Warn about each sentence that `encode` will truncate."""
         for sentence in dict.fromkeys(sentences):
             encoding = self.tokenizer.encode(sentence)
             if encoding.overflowing:

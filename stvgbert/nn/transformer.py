@@ -7,7 +7,7 @@ from torch.nn import functional
 NORM_EPS = 1e-12
 
 
-def _mix(query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
+def _dot_product_attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
     if query.requires_grad and query.is_cpu:
         # On a CPU, the fused kernel's backward pass is several times slower in bf16.
         with torch.autocast("cpu", enabled=False):
@@ -33,21 +33,21 @@ class Attention(nn.Module):
         self.norm = nn.LayerNorm(width, NORM_EPS)
 
     def attend(self, tokens: Tensor, source: Tensor, mask: Tensor) -> Tensor:
-        """tokens (B, N, C), source (B, M, D), mask (B, M), true where real -> (B, N, C)."""
+        """tokens (B, N, C), source (B, M, D), mask (B, M), false on padding -> (B, N, C)."""
         query, key, value = (
             part.unflatten(2, (self.heads, -1)).transpose(1, 2)
             for part in (self.query(tokens), self.key(source), self.value(source))
         )
-        mixed = _mix(query, key, value, mask[:, None, None])
-        return self.dropout(self.out(mixed.transpose(1, 2).flatten(2)))
+        attended = _dot_product_attention(query, key, value, mask[:, None, None])
+        return self.dropout(self.out(attended.transpose(1, 2).flatten(2)))
 
     def forward(self, tokens: Tensor, source: Tensor, mask: Tensor) -> Tensor:
-        """`attend`, then add and norm."""
+        """`attend`, followed by the residual connection and layer norm."""
         return self.norm(tokens + self.attend(tokens, source, mask))
 
 
 class FeedForward(nn.Module):
-    """The position-wise block, with its add and norm."""
+    """The position-wise feed-forward block, with its residual connection and layer norm."""
 
     def __init__(self, width: int, inner_width: int, dropout: float) -> None:
         super().__init__()

@@ -21,11 +21,16 @@ class MicroBatch:
     epoch: int
     indices: list[int]
     weights: list[float]
-    """Each example's share of the step's mean; 0 for one that only keeps a process in step."""
+    """Each example's weight in the step's mean loss.
+
+    A process with no examples left runs one with weight 0, since all must share gradients together.
+    """
 
 
 @dataclass(frozen=True)
 class Plan:
+    """How the examples are divided into steps, processes and forward passes."""
+
     examples: int
     settings: TrainSettings
     rank: int
@@ -61,7 +66,7 @@ class Plan:
             skipped = 0
 
 
-class Loader(Dataset[tuple[Batch, Tensor] | StvgbertError]):
+class MicroBatchDataset(Dataset[tuple[Batch, Tensor] | StvgbertError]):
     def __init__(self, examples: Examples, seed: int) -> None:
         self.examples, self.seed = examples, seed
 

@@ -13,8 +13,8 @@ from stvgbert.console import say
 from stvgbert.files import atomic
 
 MIN_SECONDS_BETWEEN = 20
-WORK_PER_SAVE = 30
-"""Training runs at least this many times as long as the last save took."""
+SAVE_INTERVAL_FACTOR = 30
+"""The time between saves is at least this multiple of the time that the last save took."""
 
 
 @dataclass
@@ -60,7 +60,7 @@ class Checkpoint:
             except RuntimeError as error:  # Torch reports a full disk as a fault of its own.
                 raise (error.__context__ or error) from None
         ended = time.monotonic()
-        self._due = ended + max(MIN_SECONDS_BETWEEN, WORK_PER_SAVE * (ended - began))
+        self._due = ended + max(MIN_SECONDS_BETWEEN, SAVE_INTERVAL_FACTOR * (ended - began))
 
     def discard(self) -> None:
         self.path.unlink(missing_ok=True)

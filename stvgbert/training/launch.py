@@ -29,8 +29,8 @@ def launch(job: Callable[[], None], processes: int | None) -> None:
         try:
             spawn(_join_and_run, (processes, job, Path(folder)), processes)
         except ProcessException:
-            if complaints := sorted(Path(folder).glob("error-*")):
-                raise StvgbertError(complaints[0].read_text(encoding="utf-8")) from None
+            if errors := sorted(Path(folder).glob("error-*")):
+                raise StvgbertError(errors[0].read_text(encoding="utf-8")) from None
             raise
 
 
@@ -46,8 +46,8 @@ def _join_and_run(rank: int, processes: int, job: Callable[[], None], folder: Pa
     backend = "nccl" if usable_gpus() else "gloo"
     if backend == "nccl":
         torch.cuda.set_device(rank)
-    meeting = (folder / "meeting").as_uri()
-    torch.distributed.init_process_group(backend, meeting, world_size=processes, rank=rank)
+    rendezvous = (folder / "rendezvous").as_uri()
+    torch.distributed.init_process_group(backend, rendezvous, world_size=processes, rank=rank)
     try:
         job()
     except StvgbertError as error:

@@ -22,7 +22,7 @@ from stvgbert.evaluation.metrics import score
 from stvgbert.files import atomic, remove, write_json
 from stvgbert.nn.device import autocast, pick_device, pick_precision
 from stvgbert.parallel import core_count
-from stvgbert.training.batches import Loader, Plan
+from stvgbert.training.batches import MicroBatchDataset, Plan
 from stvgbert.training.checkpoint import Checkpoint, Progress
 from stvgbert.training.optimiser import build_optimiser, rate_factor
 from stvgbert.training.settings import HISTORY, TrainSettings
@@ -104,12 +104,12 @@ class Trainer:
             spare = core_count() // self.plan.processes - 1
             workers = 0 if device.type == "cpu" else max(0, min(spare, MAX_WORKERS))
         loader = DataLoader(
-            Loader(self.task.examples, self.settings.seed),
+            MicroBatchDataset(self.task.examples, self.settings.seed),
             batch_size=None,
             sampler=self.plan.micro_batches(self.progress.step),
             num_workers=workers,
             pin_memory=device.type == "cuda",
-            generator=torch.Generator(),  # Leaves the global generator, and so dropout, alone.
+            generator=torch.Generator(),  # The global generator is left to dropout.
         )
         for item in loader:
             if isinstance(item, StvgbertError):
@@ -127,7 +127,7 @@ class Trainer:
             with self.accelerator.no_sync(self.forward) if passes_left else nullcontext():
                 losses = self.task.losses(self.forward, batch)
                 share = torch.stack(list(losses.values())) @ weights
-                # Processes average their gradients, where these shares must add up.
+                # Gradients are averaged over the processes, but their shares must be summed.
                 self.accelerator.backward(share.sum() * self.plan.processes)
             shares.append(share.detach())
         totals = self.accelerator.reduce(torch.stack(shares).sum(0), "sum").tolist()

@@ -14,13 +14,13 @@ STEP_DOWN_AT = 50 / 60
 def build_optimiser(
     trained: Iterable[nn.Parameter], pretrained: Iterable[nn.Parameter], settings: TrainSettings
 ) -> AdamW:
-    slow = set(pretrained)
+    at_lower_rate = set(pretrained)
     groups: dict[tuple[float, float], list[nn.Parameter]] = {}
     for parameter in trained:
         rate = settings.learning_rate * (
-            settings.pretrained_rate_factor if parameter in slow else 1
+            settings.pretrained_rate_factor if parameter in at_lower_rate else 1
         )
-        decay = settings.weight_decay if parameter.ndim > 1 else 0.0  # Spares biases and norms.
+        decay = settings.weight_decay if parameter.ndim > 1 else 0.0  # Not biases or norms.
         groups.setdefault((rate, decay), []).append(parameter)
     return AdamW(
         [

@@ -15,7 +15,7 @@ class TrainSettings(Settings):
     batch_size: PositiveInt = 16
     """Examples per optimiser step, over all devices."""
     micro_batch: PositiveInt | None = None
-    """The most that one device takes at once; gradients accumulate up to `batch_size`."""
+    """The most examples in one forward pass; gradients accumulate up to `batch_size`."""
     learning_rate: PositiveFloat = 1e-3
     pretrained_rate_factor: PositiveFloat = 0.1
     """Multiplies the rate of the parts that start from pretrained weights."""
@@ -28,7 +28,7 @@ class TrainSettings(Settings):
     """In epochs. The last epoch is always validated."""
     activation_checkpointing: bool = False
     workers: NonNegativeInt | None = None
-    """Loader processes. None means none on a CPU, and the spare cores beside a GPU."""
+    """Data loader processes. The default is none on a CPU, and one per spare core on a GPU."""
     init_from: str | None = None
     """A saved model's folder or hub id, to fine-tune."""
     seed: NonNegativeInt = 0

@@ -35,7 +35,7 @@ class Task(Protocol):
     def examples(self) -> Examples: ...
 
     def pretrained_parameters(self) -> Iterable[nn.Parameter]:
-        """Those that learn at the lower rate."""
+        """The parameters whose learning rate is multiplied by `pretrained_rate_factor`."""
         ...
 
     def losses(self, forward: Callable[..., Any], batch: Batch) -> dict[str, Tensor]:
@@ -47,7 +47,7 @@ class Task(Protocol):
         ...
 
     def predict(self, records: Sequence[Record], device: Any) -> list[Tube]:
-        """Answer records, which come without their truth, from the stores."""
+        """Answer validation records from the stored features. They come without their labels."""
         ...
 
     def save(self, folder: Path) -> None:

@@ -1,6 +1,7 @@
+import io
 import json
 import shutil
-import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -35,11 +36,11 @@ def assert_same(a, b):
     np.testing.assert_allclose(a.boxes, b.boxes, atol=0.01)
 
 
-def test_an_answer_depends_on_neither_company_nor_memory(model, video, fp32, monkeypatch):
+def test_an_answer_depends_on_neither_other_queries_nor_memory(model, video, fp32, monkeypatch):
     queries = [Query(SENTENCES[0]), Query(SENTENCES[1]), Query(SENTENCES[1], (13, 47))]
     together = stvgbert.load(model).ground_all(video, queries)
     assert 13 <= together[2].start_frame < together[2].end_frame <= 47
-    monkeypatch.setattr(search, "WAITING_BYTES", 0)
+    monkeypatch.setattr(search, "DEFERRED_BYTES", 0)
     monkeypatch.setattr(grounder_module, "FRAMES_PER_CHUNK", 7)
     grounder = stvgbert.load(model)
     for query, expected in zip(queries, together, strict=True):
@@ -66,20 +67,23 @@ def test_a_replaced_video_is_read_afresh(model, workshop, tmp_path):
     assert_same(replaced, stvgbert.load(model).ground(second, SENTENCES[0]))
 
 
-def test_two_threads_each_get_their_own_videos_tube(model, workshop):
-    videos = [workshop.dataset.root / name for name in list(workshop.dataset.videos)[:2]]
-    expected = {video: stvgbert.load(model).ground(video, SENTENCES[0]) for video in videos}
-    grounder, asked = stvgbert.load(model), videos[:1] * 12 + videos * 4
-    grounder.ground(videos[0], SENTENCES[0])
-    start = threading.Barrier(4, timeout=60)
+class HesitantFile(io.BytesIO):
+    """Lets other threads run between a seek and the read that follows it."""
 
-    def ground(video):
-        start.wait()
-        return grounder.ground(video, SENTENCES[0])
+    def seek(self, *where):
+        super().seek(*where)
+        time.sleep(0.001)
 
-    with ThreadPoolExecutor(4) as pool:
-        for video, tube in zip(asked, pool.map(ground, asked), strict=True):
-            assert_same(tube, expected[video])
+
+def test_threads_that_share_a_grounder_get_the_same_tubes(model, workshop, monkeypatch):
+    monkeypatch.setattr("stvgbert.systems.last_video.TemporaryFile", HesitantFile)
+    first, second = (workshop.dataset.root / name for name in list(workshop.dataset.videos)[:2])
+    grounder, asked = stvgbert.load(model), [first, first, first, second, first, second]
+    expected = {video: grounder.ground(video, SENTENCES[0]) for video in (second, first)}
+    with ThreadPoolExecutor(3) as pool:
+        tubes = pool.map(lambda video: grounder.ground(video, SENTENCES[0]), asked)
+    for video, tube in zip(asked, tubes, strict=True):
+        assert_same(tube, expected[video])
 
 
 @pytest.mark.gpu

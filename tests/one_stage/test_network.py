@@ -3,7 +3,7 @@ import pytest
 import torch
 from torch.nn import functional
 
-from stvgbert.systems.one_stage.branches import TYPICAL_SIZE, SpatialBranch, between_cells
+from stvgbert.systems.one_stage.branches import TYPICAL_SIZE, SpatialBranch, subcell_peaks
 from stvgbert.systems.one_stage.st_vilbert import combine, decompose
 
 
@@ -98,5 +98,5 @@ def test_activation_checkpointing_gives_the_same_gradients_end_to_end(workshop):
 def test_a_centre_moves_towards_its_likelier_neighbours():
     heatmap = torch.zeros(1, 5, 5)
     heatmap[0, 2, 3], heatmap[0, 2, 4] = 0.6, 0.2
-    centre = between_cells(heatmap.logit(), torch.tensor([[3, 2]]))
+    centre = subcell_peaks(heatmap.logit(), torch.tensor([[3, 2]]))
     assert centre[0].tolist() == pytest.approx([3.25, 2])

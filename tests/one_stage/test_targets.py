@@ -26,7 +26,7 @@ def test_targets_decode_back_to_the_true_tube(workshop):
         facts, frames = task.videos.facts[record.video], task.videos.open(record.video).frames
         in_time = gaussian(len(frames), torch.tensor(clip.span), 1.0).T
         first, last, _ = best_span(in_time.logit(1e-6))
-        assert clip.boxed.tolist() == list(range(first, last + 1))
+        assert clip.box_frames.tolist() == list(range(first, last + 1))
 
         cells, sizes = boxes_to_cells(torch.tensor(clip.boxes), rows, columns)
         peaks = centre_heatmaps(cells, sizes, rows, columns).flatten(1).argmax(1)

@@ -23,11 +23,11 @@ def losses(gender=0, **settings):
     outputs = Outputs(torch.zeros(2), torch.zeros(2, 2), torch.zeros(2, 3), torch.ones(2, 3, 2))
     batch = {
         "ids": torch.zeros(1, 4),
-        "owners": torch.tensor([0, 0]),
+        "sentence_index": torch.tensor([0, 0]),
         "positive": torch.tensor([1.0, 0.0]),
         "gender": torch.tensor([gender, gender]),
-        "real": torch.tensor([[True, True, False], [True, True, True]]),
-        "reach": torch.tensor([[[-1, 5], [1, 3], [0, 0]], [[-1.0, -1]] * 3]),
+        "box_mask": torch.tensor([[True, True, False], [True, True, True]]),
+        "boundary_offsets": torch.tensor([[[-1, 5], [1, 3], [0, 0]], [[-1.0, -1]] * 3]),
     }
     found = equation_3(outputs, batch, MatcherSettings(**settings))
     return {name: value.item() for name, value in found.items()}
@@ -47,8 +47,8 @@ def test_the_loss_switches_and_weights():
 
 def test_trimming_finds_the_action_and_leaves_an_unsure_tube_whole():
     assert likeliest_run(np.array([0.1, 0, 0.9, 0.4, 0.9, 0.9, 0, 0.1])) == (2, 5)
-    for chance in (0, 0.2, 1):
-        assert likeliest_run(np.full(9, chance)) == (0, 8)
+    for probability in (0, 0.2, 1):
+        assert likeliest_run(np.full(9, probability)) == (0, 8)
 
 
 def test_the_colour_filter_reads_the_named_garment():
@@ -74,8 +74,8 @@ def test_the_gender_filter_drops_only_clear_contradictions():
 
 
 def test_lone_tubes_are_skipped_unless_all_are_alone():
-    assert filters.in_company(ALL, [(0, 5), (5, 9), (5, 9)]).tolist() == [False, True, True]
-    assert filters.in_company(ALL, [(0, 5), (5, 9), (9, 12)]).all()
+    assert filters.not_alone_in_scene(ALL, [(0, 5), (5, 9), (5, 9)]).tolist() == [False, True, True]
+    assert filters.not_alone_in_scene(ALL, [(0, 5), (5, 9), (9, 12)]).all()
 
 
 def test_a_proposal_is_cut_to_a_segment():

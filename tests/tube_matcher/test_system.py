@@ -209,7 +209,7 @@ def test_augmented_windows_keep_the_action(project, max_boxes):
     for index in range(len(pairs)):
         example = pairs.draw(index, rng)
         assert [0 < len(tube.features) <= max_boxes for tube in example.tubes] == [True, True]
-        assert (example.reach >= 0).all(1).sum() >= 2
+        assert (example.boundary_offsets >= 0).all(1).sum() >= 2
 
 
 @pytest.mark.parametrize("frozen", [True, False])

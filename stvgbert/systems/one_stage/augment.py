@@ -8,7 +8,7 @@ import numpy as np
 from stvgbert.tube import Boxes, Image
 
 MAX_CROP = 0.15
-"""Of the picture, from each side."""
+"""The largest fraction of the picture that is cropped from each side."""
 SIDES = re.compile(r"\b(left|right)(?=(?:wards?|most)?\b)", re.IGNORECASE)
 # Here "left" is a verb or "right" an adverb, and no mirror changes them.
 NOT_A_SIDE = re.compile(
@@ -30,7 +30,7 @@ def augment(
 ) -> tuple[Image, Boxes, str]:
     """Crop, relight and perhaps flip a clip (T, height, width, 3) and its boxes (M, 4).
 
-    Boxes are shares of the picture, and the crop keeps them whole. Hue is left alone, since
+    Boxes are fractions of the picture, and the crop keeps them whole. Hue is left alone, since
     sentences name colours.
     """
     size = np.array(pictures.shape[2:0:-1])

@@ -11,9 +11,9 @@ UPSAMPLING = 8
 PRIOR_LOGIT = -2.19
 """A probability of 0.1, so that the many negatives do not swamp the first steps."""
 SIZE_HEAD_CHANNELS = 64
-"""At one cell they cost nothing, and a narrower head can lose all of its ReLUs early on."""
+"""The head runs at one cell, so width is cheap. In a narrower one, all ReLUs can die early on."""
 TYPICAL_SIZE = 12
-"""In heatmap cells. The size head predicts the logarithm of a multiple of it."""
+"""In heatmap cells. The size head predicts log(size / TYPICAL_SIZE)."""
 
 
 class SpatialBranch(nn.Module):
@@ -30,7 +30,7 @@ class SpatialBranch(nn.Module):
         last = channels[-1]
         self.centre_features = nn.Conv2d(last, last, 3, padding=1)
         self.centre_output = nn.Linear(last, 1)
-        # A 3 x 3 convolution too, but wanted at one cell, where it is a linear map of the patch.
+        # The paper's 3 x 3 convolution is needed at one cell only, where it is a linear layer.
         self.size_features = nn.Linear(9 * last, SIZE_HEAD_CHANNELS)
         self.size_output = nn.Linear(SIZE_HEAD_CHANNELS, 2)
         nn.init.constant_(self.centre_output.bias, PRIOR_LOGIT)
@@ -51,12 +51,12 @@ class SpatialBranch(nn.Module):
         return logits, cells, TYPICAL_SIZE * self.size_output(hidden).float().exp()
 
 
-def between_cells(logits: Tensor, cells: Tensor) -> Tensor:
+def subcell_peaks(logits: Tensor, cells: Tensor) -> Tensor:
     """Each peak (M, 2), moved to the centre of mass of the 3 x 3 probabilities around it."""
     mass = _patches(logits.sigmoid()[..., None], cells).view(-1, 3, 3)
     along_x, along_y = mass.sum(1), mass.sum(2)
-    pull = torch.stack([along_x[:, 2] - along_x[:, 0], along_y[:, 2] - along_y[:, 0]], dim=1)
-    return cells + pull / mass.sum((1, 2)).clamp(min=1e-12)[:, None]
+    offset = torch.stack([along_x[:, 2] - along_x[:, 0], along_y[:, 2] - along_y[:, 0]], dim=1)
+    return cells + offset / mass.sum((1, 2)).clamp(min=1e-12)[:, None]
 
 
 def _patches(maps: Tensor, cells: Tensor) -> Tensor:
@@ -71,7 +71,10 @@ def _patches(maps: Tensor, cells: Tensor) -> Tensor:
 
 
 def segment_edges(first: int, length: int, count: int) -> Tensor:
-    """(length, 2): which of a clip's frames open, and which close, a segment of `count`."""
+    """(length, 2): for each frame of a clip, whether it is the segment's first, and its last.
+
+    The segment has `count` samples, and the clip begins at sample `first`.
+    """
     return torch.arange(first, first + length)[:, None] == torch.tensor([0, count - 1])
 
 
@@ -84,10 +87,12 @@ class TemporalBlock(nn.Module):
         for layer in self.layers:
             nn.init.kaiming_normal_(layer.get_parameter("weight"))
 
-    def forward(self, sequence: Tensor, real: Tensor) -> Tensor:
+    def forward(self, sequence: Tensor, frame_mask: Tensor) -> Tensor:
         """(B, C, T) -> (B, C, T). Padding frames are zeroed, just like those beyond the clip."""
         for index, layer in enumerate(self.layers):
-            sequence = layer((functional.relu(sequence) if index else sequence) * real[:, None])
+            sequence = layer(
+                (functional.relu(sequence) if index else sequence) * frame_mask[:, None]
+            )
         return sequence
 
 
@@ -101,13 +106,17 @@ class TemporalBranch(nn.Module):
         self.bias = nn.Parameter(torch.full((2,), PRIOR_LOGIT))
         self.edge_marks = nn.Parameter(torch.randn(2, width))
 
-    def forward(self, visual: Tensor, real: Tensor, sentence: Tensor, edges: Tensor) -> Tensor:
+    def forward(
+        self, visual: Tensor, frame_mask: Tensor, sentence: Tensor, edges: Tensor
+    ) -> Tensor:
         """F_tv (B, T, HW, C) and [CLS] (B, D) -> start and end logits (B, T, 2).
 
         `edges` (B, T, 2) marks the segment's first and last frame. Without it, a tube that starts
         with the segment would look like one that carries on from the clip before.
         """
         pooled = (visual.mean(2) + edges.to(visual.dtype) @ self.edge_marks).transpose(1, 2)
-        boundaries = torch.stack([self.start(pooled, real), self.end(pooled, real)], dim=3)
+        boundaries = torch.stack(
+            [self.start(pooled, frame_mask), self.end(pooled, frame_mask)], dim=3
+        )
         correlation = (boundaries.float() * self.sentence(sentence).float()[..., None, None]).sum(1)
         return correlation / math.sqrt(pooled.shape[1]) + self.bias

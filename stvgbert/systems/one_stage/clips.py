@@ -1,4 +1,4 @@
-"""Training clips: T consecutive sampled frames, with what is true of them."""
+"""Training clips: T consecutive sampled frames, with their labels."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -45,10 +45,10 @@ class Clip:
     edges: torch.Tensor
     span: tuple[int, int]
     """The first and last true sample, counted from the clip's first. They may lie outside it."""
-    boxed: Indices
+    box_frames: Indices
     """The frames on which the box head trains, in order."""
     boxes: Boxes
-    """Theirs, as shares of the picture."""
+    """The true boxes of `box_frames`, as fractions of the picture's width and height."""
     box_weight: float
 
 
@@ -72,10 +72,10 @@ class Clips:
         searched = np.arange(len(stored.frames))[samples_in(stored.frames, bounds)]
         frames = stored.frames[searched]
         assert record.span is not None
-        true = samples_in(frames, record.span)
-        window = self._window(len(frames), true, rng)
+        true_samples = samples_in(frames, record.span)
+        window = self._window(len(frames), true_samples, rng)
 
-        inside = window[(window >= true.start) & (window < true.stop)]
+        inside = window[(window >= true_samples.start) & (window < true_samples.stop)]
         boxes = np.zeros((0, 4))
         if record.boxes is None:
             inside = inside[:0]
@@ -85,42 +85,42 @@ class Clips:
         if self.videos.end_to_end and self.settings.augment:
             inputs, boxes, sentence = augment(inputs, boxes, sentence, rng)
         chosen = np.sort(rng.permutation(len(inside))[: self.settings.box_frames])
-        # The chosen frames stand for all the true ones in equation 1's sums.
+        # Equation 1 sums over all true frames, so the loss of the chosen ones is scaled up.
         weight = len(inside) / max(len(chosen), 1) / len(window)
-        span = true.start - int(window[0]), true.stop - 1 - int(window[0])
+        span = true_samples.start - int(window[0]), true_samples.stop - 1 - int(window[0])
         edges = segment_edges(int(window[0]), len(window), len(frames))
         return Clip(
             sentence, inputs, edges, span, inside[chosen] - window[0], boxes[chosen], weight
         )
 
-    def _window(self, count: int, true: slice, rng: np.random.Generator) -> Indices:
-        """Positions among `count` samples. Like the last clip at test time, it may be short."""
+    def _window(self, count: int, true_samples: slice, rng: np.random.Generator) -> Indices:
+        """A random clip's positions among `count` samples. It may be short, like the last clip."""
         length = self.config.model.clip_frames
         lowest, highest = 0, count - 1
         if rng.random() >= self.settings.other_clip_share:
-            lowest, highest = true.start - length + 1, true.stop - 1
-        # Starts before the segment fall on its first sample, where every search begins.
+            lowest, highest = true_samples.start - length + 1, true_samples.stop - 1
+        # A start before the segment is moved to its first sample, where inference always begins.
         first = max(int(rng.integers(lowest, highest + 1)), 0) if count > length else 0
         return np.arange(first, min(first + length, count))
 
     def collate(self, examples: Sequence[Clip]) -> Batch:
         lengths = torch.tensor([len(clip.frames) for clip in examples])
-        real = torch.arange(int(lengths.max())) < lengths[:, None]
-        boxed = torch.zeros_like(real)
-        for row, clip in zip(boxed, examples, strict=True):
-            row[clip.boxed] = True
+        frame_mask = torch.arange(int(lengths.max())) < lengths[:, None]
+        box_frame_mask = torch.zeros_like(frame_mask)
+        for row, clip in zip(box_frame_mask, examples, strict=True):
+            row[clip.box_frames] = True
         rows, columns = (side // STRIDE * UPSAMPLING for side in self.config.frames.size)
         boxes = torch.from_numpy(np.concatenate([clip.boxes for clip in examples])).float()
         cells, sizes = boxes_to_cells(boxes, rows, columns)
-        ids, words = self.tokenizer.encode([clip.sentence for clip in examples])
+        ids, word_mask = self.tokenizer.encode([clip.sentence for clip in examples])
         return {
             "clips": torch.from_numpy(np.concatenate([clip.frames for clip in examples])),
-            "real": real,
+            "frame_mask": frame_mask,
             "edges": pad_sequence([clip.edges for clip in examples], batch_first=True),
             "ids": ids,
-            "words": words,
+            "word_mask": word_mask,
             "span": torch.tensor([clip.span for clip in examples]),
-            "boxed": boxed,
+            "box_frame_mask": box_frame_mask,
             "cells": cells,
             "sizes": sizes,
             "box_weight": torch.tensor([clip.box_weight for clip in examples]),

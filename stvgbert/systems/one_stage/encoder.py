@@ -15,7 +15,7 @@ STRIDE = 32
 class ImageEncoder(Backbone):
     """Joins the outputs of some ResNet `stages`. The paper takes the fourth alone.
 
-    A frozen fourth stage has all but forgotten colour and position, which earlier ones still hold.
+    A frozen fourth stage keeps little about colour and position; earlier stages keep more.
     The deepest stage is averaged over each cell, and the others over each quarter of a cell.
     """
 

@@ -1,4 +1,4 @@
-"""Equation 1."""
+"""STVGBert's loss, which is the paper's equation 1."""
 
 import torch
 from torch import Tensor
@@ -28,7 +28,7 @@ def equation_1(outputs: Outputs, batch: Batch, settings: FitSettings) -> dict[st
         for side, (name, weight) in enumerate(weights.items()):
             logits = outputs.boundaries[..., side]
             target = gaussian(logits.shape[1], batch["span"][:, side], settings.boundary_sigma)
-            losses[name] = weight * (focal_loss(logits, target) * batch["real"]).sum(1)
+            losses[name] = weight * (focal_loss(logits, target) * batch["frame_mask"]).sum(1)
     if outputs.heatmaps is not None and outputs.sizes is not None:
         target = centre_heatmaps(batch["cells"], batch["sizes"], *outputs.heatmaps.shape[1:])
         centre = focal_loss(outputs.heatmaps, target).sum((1, 2))
@@ -39,6 +39,8 @@ def equation_1(outputs: Outputs, batch: Batch, settings: FitSettings) -> dict[st
 
 
 def _per_clip(of_frames: Tensor, batch: Batch) -> Tensor:
-    """From the M boxed frames' losses to each clip's 1/T sum over all of its true frames."""
-    placed = of_frames.new_zeros(batch["boxed"].shape).masked_scatter(batch["boxed"], of_frames)
+    """Sum the M box frames' losses by clip, scaled to equation 1's 1/T sum over all true frames."""
+    placed = of_frames.new_zeros(batch["box_frame_mask"].shape).masked_scatter(
+        batch["box_frame_mask"], of_frames
+    )
     return placed.sum(1) * batch["box_weight"]

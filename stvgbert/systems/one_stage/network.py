@@ -42,26 +42,30 @@ class Stvgbert(nn.Module):
     def forward(
         self,
         clips: Tensor,
-        real: Tensor,
+        frame_mask: Tensor,
         edges: Tensor,
         ids: Tensor,
-        words: Tensor,
-        boxed: Tensor,
+        word_mask: Tensor,
+        box_frame_mask: Tensor,
         cells: Tensor,
     ) -> Outputs:
         """The training pass.
 
-        `clips` holds the real frames alone, as uint8 pictures (F, height, width, 3) or stored
-        features (F, H, W, C); `real` (B, T) says where they belong. The spatial branch runs on the
-        M frames marked in `boxed` (B, T), and gives sizes at their `cells` (M, 2).
+        `clips` holds the frames without padding, as uint8 pictures (F, height, width, 3) or stored
+        features (F, H, W, C); `frame_mask` (B, T) says where they belong. The spatial branch runs
+        on the M frames marked in `box_frame_mask` (B, T), and gives sizes at their `cells` (M, 2).
         """
         features = self.features(clips)
-        text = self.fusion.read(ids, words)
-        visual, sentence = self.fusion(self.fusion.embedding(features, real), real, text, words)
-        boundaries = self.temporal(visual, real, sentence, edges) if self.temporal else None
+        text = self.fusion.encode_text(ids, word_mask)
+        visual, sentence = self.fusion(
+            self.fusion.embedding(features, frame_mask), frame_mask, text, word_mask
+        )
+        boundaries = self.temporal(visual, frame_mask, sentence, edges) if self.temporal else None
         if self.spatial is None:
             return Outputs(boundaries, None, None)
-        heatmaps, _, sizes = self.spatial(visual[boxed].unflatten(1, features.shape[1:3]), cells)
+        heatmaps, _, sizes = self.spatial(
+            visual[box_frame_mask].unflatten(1, features.shape[1:3]), cells
+        )
         return Outputs(boundaries, heatmaps, sizes)
 
     def features(self, clips: Tensor) -> Tensor:

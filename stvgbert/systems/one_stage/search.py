@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from stvgbert.nn.tokens import SentenceTokenizer
 from stvgbert.systems.grounder import Query
-from stvgbert.systems.one_stage.branches import between_cells, segment_edges
+from stvgbert.systems.one_stage.branches import segment_edges, subcell_peaks
 from stvgbert.systems.one_stage.network import Stvgbert
 from stvgbert.systems.one_stage.targets import cells_to_boxes
 from stvgbert.tube import Indices, Span, Tube
@@ -18,13 +18,16 @@ from stvgbert.video.sampling import samples_in, span_of
 
 SENTENCES_PER_PASS = 16
 FRAMES_PER_BOX_PASS = 32
-WAITING_BYTES = 64 * 2**20
-"""Fused features wait for the span, so that the box head can skip the frames outside it. Beyond
-this much, the oldest get their boxes at once."""
+DEFERRED_BYTES = 64 * 2**20
+"""The box head is deferred until the span is known, so that it can skip the frames outside it.
+When the features kept for it exceed this size, it runs on the oldest ones straight away."""
 
 
 def best_span(boundaries: Tensor) -> tuple[int, int, float]:
-    """From start and end logits (N, 2): the likeliest first <= last, and their mean probability."""
+    """From start and end logits (N, 2): the likeliest first <= last, and its score.
+
+    The score is the geometric mean of the start's and the end's probabilities.
+    """
     start, end = functional.logsigmoid(boundaries).unbind(1)
     best_start, where = start.cummax(0)
     total, last = (best_start + end).max(0)
@@ -32,12 +35,12 @@ def best_span(boundaries: Tensor) -> tuple[int, int, float]:
 
 
 @dataclass
-class Answer:
+class PartialAnswer:
     """One sentence's results so far, over the samples of its segment."""
 
     boundaries: Tensor
     boxes: Tensor
-    """As shares of the picture."""
+    """As fractions of the picture's width and height."""
 
 
 class Search:
@@ -56,15 +59,15 @@ class Search:
         self.bounds = [query.bounds(frame_count) for query in queries]
         self.ranges = [range(len(frames))[samples_in(frames, span)] for span in self.bounds]
         self.answers = [
-            Answer(
+            PartialAnswer(
                 torch.zeros(len(samples), 2), torch.tensor([[0.0, 0, 1, 1]]).repeat(len(samples), 1)
             )
             for samples in self.ranges
         ]
-        ids, words = tokenizer.encode([query.sentence for query in queries])
-        self.words = words.to(self.device)
-        self.text = network.fusion.read(ids.to(self.device), self.words)
-        self.waiting: list[tuple[Answer, int, Tensor]] = []
+        ids, word_mask = tokenizer.encode([query.sentence for query in queries])
+        self.word_mask = word_mask.to(self.device)
+        self.text = network.fusion.encode_text(ids.to(self.device), self.word_mask)
+        self.deferred: list[tuple[PartialAnswer, int, Tensor]] = []
 
     @property
     def needed(self) -> Indices:
@@ -79,10 +82,10 @@ class Search:
         Without `trim`, each tube covers its whole segment.
         """
         length = self.network.config.model.clip_frames
-        askers: dict[range, list[int]] = {}
+        query_indices: dict[range, list[int]] = {}
         for index, samples in enumerate(self.ranges):
-            askers.setdefault(samples, []).append(index)
-        clips: dict[range, list[Tensor]] = {samples: [] for samples in askers}
+            query_indices.setdefault(samples, []).append(index)
+        clips: dict[range, list[Tensor]] = {samples: [] for samples in query_indices}
         maps = (one for chunk in features for one in chunk)
         for sample, one in zip(self.needed.tolist(), maps, strict=True):
             for samples, clip in clips.items():
@@ -90,35 +93,37 @@ class Search:
                     clip.append(one)
                     if len(clip) == length or sample == samples[-1]:
                         offset = sample + 1 - len(clip) - samples.start
-                        self._read_clip(torch.stack(clip), askers[samples], offset)
+                        self._read_clip(torch.stack(clip), query_indices[samples], offset)
                         clip.clear()
         return [self._tube(index, width, height, trim) for index in range(len(self.answers))]
 
-    def _read_clip(self, clip: Tensor, askers: list[int], offset: int) -> None:
+    def _read_clip(self, clip: Tensor, query_indices: list[int], offset: int) -> None:
         network = self.network
-        whole = torch.ones(1, len(clip), dtype=torch.bool, device=self.device)
-        embedded = network.fusion.embedding(clip.to(self.text), whole)
-        edges = segment_edges(offset, len(clip), len(self.ranges[askers[0]])).to(self.device)
-        for rows in torch.tensor(askers).split(SENTENCES_PER_PASS):
-            real = whole.expand(len(rows), -1)
+        unpadded = torch.ones(1, len(clip), dtype=torch.bool, device=self.device)
+        embedded = network.fusion.embedding(clip.to(self.text), unpadded)
+        edges = segment_edges(offset, len(clip), len(self.ranges[query_indices[0]])).to(self.device)
+        for rows in torch.tensor(query_indices).split(SENTENCES_PER_PASS):
+            frame_mask = unpadded.expand(len(rows), -1)
             clips = embedded.expand(len(rows), -1, -1, -1)
-            visual, sentence = network.fusion(clips, real, self.text[rows], self.words[rows])
+            visual, sentence = network.fusion(
+                clips, frame_mask, self.text[rows], self.word_mask[rows]
+            )
             answers = [self.answers[row] for row in rows.tolist()]
             if network.temporal:
-                boundaries = network.temporal(visual, real, sentence, edges[None]).cpu()
+                boundaries = network.temporal(visual, frame_mask, sentence, edges[None]).cpu()
                 for answer, logits in zip(answers, boundaries, strict=True):
                     answer.boundaries[offset : offset + len(clip)] = logits
             if network.spatial:
                 for answer, fused in zip(answers, visual, strict=True):
-                    self.waiting.append((answer, offset, fused.unflatten(1, clip.shape[1:3])))
-            while sum(fused.nbytes for _, _, fused in self.waiting) > WAITING_BYTES:
-                self._find_boxes(*self.waiting.pop(0))
+                    self.deferred.append((answer, offset, fused.unflatten(1, clip.shape[1:3])))
+            while sum(fused.nbytes for _, _, fused in self.deferred) > DEFERRED_BYTES:
+                self._find_boxes(*self.deferred.pop(0))
 
-    def _find_boxes(self, answer: Answer, offset: int, fused: Tensor) -> None:
+    def _find_boxes(self, answer: PartialAnswer, offset: int, fused: Tensor) -> None:
         assert self.network.spatial is not None
         for part in fused.split(FRAMES_PER_BOX_PASS):
             heatmaps, cells, sizes = self.network.spatial(part)
-            boxes = cells_to_boxes(between_cells(heatmaps, cells), sizes, *heatmaps.shape[1:])
+            boxes = cells_to_boxes(subcell_peaks(heatmaps, cells), sizes, *heatmaps.shape[1:])
             answer.boxes[offset : offset + len(part)] = boxes.cpu()
             offset += len(part)
 
@@ -127,7 +132,7 @@ class Search:
         first, last, score = 0, len(samples) - 1, 0.0
         if self.network.temporal and trim:
             first, last, score = best_span(answer.boundaries)
-        for owner, offset, fused in self.waiting:
+        for owner, offset, fused in self.deferred:
             begin, end = max(first - offset, 0), last + 1 - offset
             if owner is answer and begin < min(end, len(fused)):
                 self._find_boxes(answer, offset + begin, fused[begin:end])

@@ -55,18 +55,18 @@ class FitSettings(TrainSettings):
     box_frames: PositiveInt = 2
     """The box head trains on at most this many of a clip's true frames."""
     other_clip_share: float = Field(default=0.1, ge=0, lt=1)
-    """The share of clips drawn from anywhere in the segment; the rest touch the tube."""
+    """The share of clips drawn from anywhere in the segment; the rest overlap the true span."""
     boundary_sigma: PositiveFloat = 0.4
-    """Of the Gaussians around the true start and end, in sampled frames."""
+    """The standard deviation of the start and end targets, in sampled frames."""
     size_weight: NonNegativeFloat = 0.3
     start_weight: NonNegativeFloat = 1
     end_weight: NonNegativeFloat = 1
     centre_weight: NonNegativeFloat = 1
-    """The four are equation 1's lambdas."""
+    """These four weights are the lambdas of equation 1."""
     augment: bool = True
     """Crop, flip and relight the clips, when training from frames."""
     standardise_features: bool = True
-    """Scale each image feature by its mean and spread over some training clips."""
+    """Scale each image feature by its mean and standard deviation over some training clips."""
     freeze_unpaired_text: bool = True
     """Leave the embeddings, and the text layers before the first co-attention, as pretrained."""
     vilbert_checkpoint: str | None = None
@@ -115,7 +115,7 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
 
 
 class StvgbertSettings(Settings):
-    """The preset, with whatever the other sections state laid over it."""
+    """A preset, and the sections whose stated values override it."""
 
     preset: Literal["small", "paper"] = "small"
     encoder: EncoderSettings = EncoderSettings()

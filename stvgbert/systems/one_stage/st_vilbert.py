@@ -11,15 +11,15 @@ from stvgbert.nn.transformer import NORM_EPS, Attention, FeedForward
 from stvgbert.systems.one_stage.settings import ModelSettings
 
 
-def combine(visual: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
+def combine(visual: Tensor, frame_mask: Tensor) -> tuple[Tensor, Tensor]:
     """STCD's first half: (B, T, HW, C) -> T temporal and HW spatial tokens, with their mask.
 
-    `real` (B, T) is false on the frames that pad a short clip; they stay out of the pooling.
+    `frame_mask` (B, T) is false on the frames that pad a short clip; they stay out of the pooling.
     """
-    share = (real / real.sum(1, keepdim=True)).to(visual.dtype)
-    spatial = (share[:, None] @ visual.flatten(2)).view_as(visual[:, 0])
+    weights = (frame_mask / frame_mask.sum(1, keepdim=True)).to(visual.dtype)
+    spatial = (weights[:, None] @ visual.flatten(2)).view_as(visual[:, 0])
     tokens = torch.cat([visual.mean(2), spatial], dim=1)
-    return tokens, torch.cat([real, real.new_ones(spatial.shape[:2])], dim=1)
+    return tokens, torch.cat([frame_mask, frame_mask.new_ones(spatial.shape[:2])], dim=1)
 
 
 def decompose(visual: Tensor, attended: Tensor) -> Tensor:
@@ -43,23 +43,23 @@ class VisualEmbedding(nn.Module):
         self.dropout = nn.Dropout(settings.dropout)
 
     def standardise(self, features: Tensor) -> None:
-        """From now on, centre and scale each channel as these examples (..., C) call for."""
-        spread, self.mean = torch.std_mean(features.flatten(0, -2), dim=0)
-        # The floor keeps a channel that is silent in these examples from deafening later.
-        self.scale = 1 / (spread + 0.1 * spread.mean() + 1e-6)
+        """Set each channel's mean and scale from example features (..., C)."""
+        std, self.mean = torch.std_mean(features.flatten(0, -2), dim=0)
+        # The added terms stop a channel that barely varies here from getting a huge scale.
+        self.scale = 1 / (std + 0.1 * std.mean() + 1e-6)
 
-    def forward(self, features: Tensor, real: Tensor) -> Tensor:
-        """The frames (F, H, W, C) that `real` (B, T) marks -> (B, T, HW, width)."""
+    def forward(self, features: Tensor, frame_mask: Tensor) -> Tensor:
+        """The frames (F, H, W, C) that `frame_mask` (B, T) marks -> (B, T, HW, width)."""
         _, rows, columns, _ = features.shape
         weight = self.feature.weight * self.scale  # Cheaper than scaling every feature.
         shift = functional.linear(-self.mean, weight, self.feature.bias)
         projected = functional.linear(features.to(shift.dtype), weight, shift)
-        padded = projected.new_zeros(*real.shape, *projected.shape[1:])
-        padded[real] = projected
+        padded = projected.new_zeros(*frame_mask.shape, *projected.shape[1:])
+        padded[frame_mask] = projected
         t, y, x = torch.meshgrid(*map(torch.arange, padded.shape[1:4]), indexing="ij")
         cell = (torch.full(t.shape, 1 / count) for count in (columns, rows, rows * columns))
-        place = torch.stack([t / self.clip_frames, x / columns, y / rows, *cell], dim=3)
-        embedded = padded + self.position(place.to(self.position.weight))
+        position = torch.stack([t / self.clip_frames, x / columns, y / rows, *cell], dim=3)
+        embedded = padded + self.position(position.to(self.position.weight))
         return self.dropout(self.norm(embedded)).flatten(2, 3)
 
 
@@ -78,19 +78,19 @@ class CoAttentionLayer(nn.Module):
         self.feed_forward = FeedForward(width, settings.feed_forward, dropout)
 
     def forward(
-        self, visual: Tensor, real: Tensor, text: Tensor, words: Tensor
+        self, visual: Tensor, frame_mask: Tensor, text: Tensor, word_mask: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """visual (B, T, HW, C) with mask `real`; text (B, N, D) with mask `words`."""
-        tokens, mask = self._tokens(visual, real)
+        """visual (B, T, HW, C) with mask `frame_mask`; text (B, N, D) with mask `word_mask`."""
+        tokens, mask = self._tokens(visual, frame_mask)
         guided_text = self.text_co_feed_forward(self.text_to_visual(text, tokens, mask))
-        visual = self._update(self.visual_to_text, visual, tokens, text, words)
+        visual = self._update(self.visual_to_text, visual, tokens, text, word_mask)
         visual = self.visual_co_feed_forward(visual)
-        tokens, mask = self._tokens(visual, real)
+        tokens, mask = self._tokens(visual, frame_mask)
         visual = self._update(self.attention, visual, tokens, tokens, mask)
         return self.feed_forward(visual), guided_text
 
-    def _tokens(self, visual: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
-        return combine(visual, real) if self.keeps_space else (visual[:, :, 0], real)
+    def _tokens(self, visual: Tensor, frame_mask: Tensor) -> tuple[Tensor, Tensor]:
+        return combine(visual, frame_mask) if self.keeps_space else (visual[:, :, 0], frame_mask)
 
     def _update(
         self, attention: Attention, visual: Tensor, tokens: Tensor, source: Tensor, mask: Tensor
@@ -112,21 +112,21 @@ class StVilbert(nn.Module):
             CoAttentionLayer(settings, text) for _ in range(settings.co_layers)
         )
 
-    def read(self, ids: Tensor, words: Tensor) -> Tensor:
-        """The text branch as far as it goes without a video: (B, N) -> (B, N, D)."""
-        return self.text(ids, words, self.unpaired_layers)
+    def encode_text(self, ids: Tensor, word_mask: Tensor) -> Tensor:
+        """The text layers that come before the first co-attention: (B, N) -> (B, N, D)."""
+        return self.text(ids, word_mask, self.unpaired_layers)
 
     def forward(
-        self, clips: Tensor, real: Tensor, text: Tensor, words: Tensor
+        self, clips: Tensor, frame_mask: Tensor, text: Tensor, word_mask: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """From `embedding`'s and `read`'s outputs to F_tv (B, T, HW, C) and [CLS] (B, D)."""
+        """From `embedding`'s and `encode_text`'s outputs to F_tv (B, T, HW, C) and [CLS] (B, D)."""
         visual = clips if self.keeps_space else clips.mean(2, keepdim=True)
         recompute = self.activation_checkpointing and torch.is_grad_enabled()
         paired = list(self.text.layers)[self.unpaired_layers :]
         for layer, text_layer in zip(self.layers, paired, strict=True):
-            inputs = visual, real, text, words
+            inputs = visual, frame_mask, text, word_mask
             visual, text = (
                 checkpoint(layer, *inputs, use_reentrant=False) if recompute else layer(*inputs)
             )
-            text = text_layer(text, words, first_only=text_layer is paired[-1])
+            text = text_layer(text, word_mask, first_only=text_layer is paired[-1])
         return (visual if self.keeps_space else clips + visual), text[:, 0]

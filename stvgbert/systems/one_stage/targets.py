@@ -7,7 +7,7 @@ MIN_OVERLAP = 0.7
 
 
 def boxes_to_cells(boxes: Tensor, rows: int, columns: int) -> tuple[Tensor, Tensor]:
-    """Boxes (M, 4) as shares of the picture -> centre cells (M, 2) and sizes (M, 2) in cells."""
+    """Boxes (M, 4) as fractions of the picture -> centre cells (M, 2) and sizes (M, 2) in cells."""
     grid = boxes.new_tensor([columns, rows])
     centres = (boxes[:, :2] + boxes[:, 2:]) / 2 * grid
     return centres.clamp(min=0).minimum(grid - 1).long(), (boxes[:, 2:] - boxes[:, :2]) * grid
@@ -22,9 +22,11 @@ def cells_to_boxes(cells: Tensor, sizes: Tensor, rows: int, columns: int) -> Ten
 def centre_heatmaps(cells: Tensor, sizes: Tensor, rows: int, columns: int) -> Tensor:
     """(M, rows, columns): 1 at each centre, falling off with the size of its box."""
     width, height = sizes.unbind(1)
-    # CornerNet's bound as CenterNet applies it: the corner shift that keeps MIN_OVERLAP.
-    reach = MIN_OVERLAP * (width + height)
-    radius = (reach**2 + 4 * MIN_OVERLAP * (1 - MIN_OVERLAP) * width * height).sqrt() - reach
+    # CenterNet's Gaussian radius: how far a corner can move while the IoU stays at MIN_OVERLAP.
+    linear_term = MIN_OVERLAP * (width + height)
+    radius = (
+        linear_term**2 + 4 * MIN_OVERLAP * (1 - MIN_OVERLAP) * width * height
+    ).sqrt() - linear_term
     sigma = (2 * radius + 1) / 6
     x = gaussian(columns, cells[:, 0], sigma)
     return gaussian(rows, cells[:, 1], sigma)[:, :, None] * x[:, None]

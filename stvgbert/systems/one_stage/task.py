@@ -23,7 +23,7 @@ from stvgbert.video.packed import PackedFrames
 from stvgbert.video.settings import FrameSettings
 
 STANDARDISING_FRAMES = 64
-NETWORK_INPUTS = ("clips", "real", "edges", "ids", "words", "boxed", "cells")
+NETWORK_INPUTS = ("clips", "frame_mask", "edges", "ids", "word_mask", "box_frame_mask", "cells")
 
 
 class StvgbertTask:

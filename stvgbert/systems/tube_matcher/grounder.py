@@ -20,7 +20,8 @@ from stvgbert.tube import Span, Tube
 from stvgbert.video.probe import Video
 
 SHORT_SEGMENT = 0.1
-"""A segment below this share of its video is analysed alone. The rest share one analysis."""
+"""A segment under this fraction of its video is analysed alone. Others use the whole video's
+analysis."""
 
 
 @dataclass(frozen=True)

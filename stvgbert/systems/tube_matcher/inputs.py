@@ -20,35 +20,35 @@ COLOUR_SHARES = 2 * len(COLOURS)
 
 def named_colours(people: Sequence[Person]) -> NDArray[np.float32]:
     """(2, 11): 1 for the colour that the subject wears, on the top, the bottom or both."""
-    named = np.zeros((2, len(COLOURS)), np.float32)
+    subject_colour = np.zeros((2, len(COLOURS)), np.float32)
     if people and people[0].colour:
         halves = {"top": [0], "bottom": [1]}.get(people[0].garment or "", [0, 1])
-        named[halves, COLOURS.index(people[0].colour)] = 1
-    return named
+        subject_colour[halves, COLOURS.index(people[0].colour)] = 1
+    return subject_colour
 
 
 class SentenceInputs(NamedTuple):
     """B sentences, padded to N tokens."""
 
     ids: Tensor
-    said: Tensor
+    word_mask: Tensor
     """(B, N), false on padding."""
-    named: Tensor
-    """(B, 2, 11)"""
+    subject_colour: Tensor
+    """(B, 2, 11), from `named_colours`."""
 
 
 class TubeInputs(NamedTuple):
     """P tubes, padded to T boxes."""
 
     features: Tensor
-    """(F, C): the real boxes' alone, in order."""
-    facts: Tensor
+    """(F, C): the image features of the boxes in order, without padding."""
+    box_attributes: Tensor
     """(P, T, GEOMETRY + COLOUR_SHARES)"""
-    real: Tensor
-    """(P, T)"""
+    box_mask: Tensor
+    """(P, T), false on padding."""
 
 
-class Described(NamedTuple):
+class TubeFeatures(NamedTuple):
     """One tube of T boxes."""
 
     features: NDArray[np.float16]
@@ -59,7 +59,7 @@ class Described(NamedTuple):
     """(T, 2, 11)"""
 
 
-def describe(track: Track, video: Proposals) -> Described:
+def tube_features(track: Track, video: Proposals) -> TubeFeatures:
     rows = video.rows(track.detections)
     centres, sizes = np.hsplit(centre_and_size(track.boxes), 2)
     usual_size = np.median(sizes, axis=0)
@@ -73,13 +73,13 @@ def describe(track: Track, video: Proposals) -> Described:
         np.tanh(speed / step / usual_size[1]),
         2 * elapsed[:, None] / max(elapsed[-1], 1e-3) - 1,
     ]
-    return Described(rows["features"], np.hstack(geometry), rows["colours"].astype(np.float32))
+    return TubeFeatures(rows["features"], np.hstack(geometry), rows["colours"].astype(np.float32))
 
 
-def stack(tubes: Sequence[Described]) -> TubeInputs:
+def stack(tubes: Sequence[TubeFeatures]) -> TubeInputs:
     features, geometry, colours = (np.concatenate(parts) for parts in zip(*tubes, strict=True))
     lengths = np.array([len(tube.features) for tube in tubes])
-    real = np.arange(lengths.max()) < lengths[:, None]
-    facts = np.zeros((*real.shape, GEOMETRY + COLOUR_SHARES), np.float32)
-    facts[real] = np.hstack([geometry, 2 * colours.reshape(len(colours), -1)])
-    return TubeInputs(*map(torch.from_numpy, (features, facts, real)))
+    box_mask = np.arange(lengths.max()) < lengths[:, None]
+    box_attributes = np.zeros((*box_mask.shape, GEOMETRY + COLOUR_SHARES), np.float32)
+    box_attributes[box_mask] = np.hstack([geometry, 2 * colours.reshape(len(colours), -1)])
+    return TubeInputs(*map(torch.from_numpy, (features, box_attributes, box_mask)))

@@ -1,4 +1,4 @@
-"""The paper's equation 3."""
+"""The tube matcher's loss, which is the paper's equation 3."""
 
 import torch
 from torch import Tensor
@@ -11,20 +11,22 @@ from stvgbert.training.task import Batch
 
 UNSTATED = -1
 """The gender label of a sentence that gives none."""
-LEAST_SECONDS = 1e-3
+EPSILON_SECONDS = 1e-3
 
 
 def equation_3(outputs: Outputs, batch: Batch, settings: MatcherSettings) -> dict[str, Tensor]:
     """Each weighted term (B,), summed over the tubes that a sentence is paired with."""
-    positive, real, train = batch["positive"], batch["real"], settings.train
-    inside = real & (batch["reach"] >= 0).all(-1)
+    positive, box_mask, train = batch["positive"], batch["box_mask"], settings.train
+    inside = box_mask & (batch["boundary_offsets"] >= 0).all(-1)
     if settings.focal_loss:
         # No alpha: negatives are drawn a few per sentence, so the classes are near balance.
         match = sigmoid_focal_loss(outputs.match, positive, alpha=-1)
     else:
         match = _cross_entropy(outputs.match, positive)
-    frame = _mean(_cross_entropy(outputs.inside, inside.float()), real)
-    boundary = _mean(_iou_loss(outputs.reach, batch["reach"].clamp(min=0)), inside)
+    frame = _mean(_cross_entropy(outputs.inside, inside.float()), box_mask)
+    boundary = _mean(
+        _iou_loss(outputs.boundary_offsets, batch["boundary_offsets"].clamp(min=0)), inside
+    )
     terms = {
         "match": train.match_weight * match,
         "frame": train.frame_weight * positive * frame,
@@ -36,7 +38,7 @@ def equation_3(outputs: Outputs, batch: Batch, settings: MatcherSettings) -> dic
         )
         terms["gender"] = train.gender_weight * positive * gender
     zeros = match.new_zeros(len(batch["ids"]))
-    return {name: zeros.index_add(0, batch["owners"], term) for name, term in terms.items()}
+    return {name: zeros.index_add(0, batch["sentence_index"], term) for name, term in terms.items()}
 
 
 def _cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
@@ -44,9 +46,9 @@ def _cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
 
 
 def _iou_loss(predicted: Tensor, true: Tensor) -> Tensor:
-    """-ln IoU of two spans around the same moment, each given by its reach (..., 2)."""
+    """-ln IoU of two spans around the same moment, given as offsets (..., 2) to their ends."""
     shared, union = torch.minimum(predicted, true).sum(-1), torch.maximum(predicted, true).sum(-1)
-    return -torch.log((shared + LEAST_SECONDS) / (union + LEAST_SECONDS))
+    return -torch.log((shared + EPSILON_SECONDS) / (union + EPSILON_SECONDS))
 
 
 def _mean(values: Tensor, counted: Tensor) -> Tensor:

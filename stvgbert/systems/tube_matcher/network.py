@@ -21,17 +21,17 @@ class Outputs(NamedTuple):
     """For P pairs of a tube and a sentence."""
 
     match: Tensor
-    """GL: logits (P,)."""
+    """The paper's GL: logits (P,) that the tube matches the sentence."""
     gender: Tensor
-    """GE: logits (P, 2), from the tube alone."""
+    """The paper's GE: gender logits (P, 2), from the tube alone."""
     inside: Tensor
-    """C: logits (P, T) that a box lies in the described span."""
-    reach: Tensor
-    """R: seconds (P, T, 2) from each box back to the span's start and on to its end."""
+    """The paper's C: logits (P, T) that a box lies in the described span."""
+    boundary_offsets: Tensor
+    """The paper's R: seconds (P, T, 2) from each box back to the span's start and on to its end."""
 
 
 class CrossLayer(nn.Module):
-    """LXMERT's: each side attends to the other, and then to itself."""
+    """LXMERT's cross-modality layer: each side attends to the other, and then to itself."""
 
     def __init__(self, model: ModelSettings) -> None:
         super().__init__()
@@ -39,10 +39,10 @@ class CrossLayer(nn.Module):
         self.words, self.boxes = _layer(model), _layer(model)
 
     def forward(
-        self, words: Tensor, said: Tensor, boxes: Tensor, real: Tensor
+        self, words: Tensor, word_mask: Tensor, boxes: Tensor, box_mask: Tensor
     ) -> tuple[Tensor, Tensor]:
-        words, boxes = self.across(words, boxes, real), self.across(boxes, words, said)
-        return self.words(words, said), self.boxes(boxes, real)
+        words, boxes = self.across(words, boxes, box_mask), self.across(boxes, words, word_mask)
+        return self.words(words, word_mask), self.boxes(boxes, box_mask)
 
 
 class Matcher(nn.Module):
@@ -62,40 +62,44 @@ class Matcher(nn.Module):
             _head(model.width, outputs) for outputs in (1, len(GENDERS), 1, 2)
         )
 
-    def read(self, sentences: SentenceInputs) -> Tensor:
+    def encode_sentences(self, sentences: SentenceInputs) -> Tensor:
         """The language encoder: -> (B, N, C)."""
-        return self.embed_words(self.language(sentences.ids, sentences.said))
+        return self.embed_words(self.language(sentences.ids, sentences.word_mask))
 
-    def look(self, tubes: TubeInputs) -> Tensor:
+    def encode_tubes(self, tubes: TubeInputs) -> Tensor:
         """The vision encoder: -> (P, T, C)."""
         features = functional.layer_norm(tubes.features.float(), tubes.features.shape[1:])
-        boxes = self.embed_facts(tubes.facts)
+        boxes = self.embed_facts(tubes.box_attributes)
         seen = self.embed_features(features).to(boxes.dtype)
-        boxes = boxes.index_put((tubes.real,), boxes[tubes.real] + seen) / 2
+        boxes = boxes.index_put((tubes.box_mask,), boxes[tubes.box_mask] + seen) / 2
         for layer in self.vision:
-            boxes = layer(boxes, tubes.real)
+            boxes = layer(boxes, tubes.box_mask)
         return boxes
 
     def compare(
         self,
         words: Tensor,
         sentences: SentenceInputs,
-        owners: Tensor,
+        sentence_index: Tensor,
         boxes: Tensor,
         tubes: TubeInputs,
     ) -> Outputs:
-        """The cross-modality encoder and the heads, on what `read` and `look` gave.
+        """The cross-modality encoder and the heads, on the outputs of the two other encoders.
 
-        `owners` (P,) holds the sentence that each tube is paired with.
+        `sentence_index` (P,) holds the sentence that each tube is paired with.
         """
-        words, said, real = words.index_select(0, owners), sentences.said[owners], tubes.real
-        gender = self.gender((boxes * real[..., None]).sum(1) / real.sum(1, keepdim=True))
-        # Attention needs thousands of sentences to learn which word goes with which colour.
-        colours = tubes.facts[..., GEOMETRY:].unflatten(2, (2, -1))
-        boxes = boxes + self.embed_agreement((colours * sentences.named[owners, None]).sum(-1))
+        words = words.index_select(0, sentence_index)
+        word_mask, box_mask = sentences.word_mask[sentence_index], tubes.box_mask
+        gender = self.gender((boxes * box_mask[..., None]).sum(1) / box_mask.sum(1, keepdim=True))
+        # Each box is told how much of the subject's colour it shows, because attention alone needs
+        # thousands of sentences to learn which word goes with which colour.
+        colours = tubes.box_attributes[..., GEOMETRY:].unflatten(2, (2, -1))
+        boxes = boxes + self.embed_agreement(
+            (colours * sentences.subject_colour[sentence_index, None]).sum(-1)
+        )
         recompute = self.activation_checkpointing and torch.is_grad_enabled()
         for layer in self.cross:
-            pair = (words, said, boxes, real)
+            pair = (words, word_mask, boxes, box_mask)
             words, boxes = (
                 checkpoint(layer, *pair, use_reentrant=False) if recompute else layer(*pair)
             )
@@ -106,8 +110,11 @@ class Matcher(nn.Module):
             functional.softplus(self.reach(boxes).float()),
         )
 
-    def forward(self, sentences: SentenceInputs, owners: Tensor, tubes: TubeInputs) -> Outputs:
-        return self.compare(self.read(sentences), sentences, owners, self.look(tubes), tubes)
+    def forward(
+        self, sentences: SentenceInputs, sentence_index: Tensor, tubes: TubeInputs
+    ) -> Outputs:
+        words, boxes = self.encode_sentences(sentences), self.encode_tubes(tubes)
+        return self.compare(words, sentences, sentence_index, boxes, tubes)
 
     def save(self, folder: Path) -> None:
         write_config(folder, SYSTEM, self.config)

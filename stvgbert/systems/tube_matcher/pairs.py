@@ -20,7 +20,7 @@ from stvgbert.proposals.recall import is_positive
 from stvgbert.proposals.store import Proposals
 from stvgbert.proposals.track import Track
 from stvgbert.store import VideoStore
-from stvgbert.systems.tube_matcher.inputs import Described, describe, named_colours, stack
+from stvgbert.systems.tube_matcher.inputs import TubeFeatures, named_colours, stack, tube_features
 from stvgbert.systems.tube_matcher.loss import UNSTATED
 from stvgbert.systems.tube_matcher.network import GENDERS
 from stvgbert.systems.tube_matcher.settings import FitSettings
@@ -29,10 +29,10 @@ from stvgbert.tube import Span
 from stvgbert.video.sampling import samples_in
 
 MAX_CROP = 0.25
-"""Of a tube's boxes, from each end."""
+"""The largest fraction of a tube's boxes that is cropped from each end."""
 DROPPED_SHARE = 0.1
 JITTER = 0.02
-"""Of a box's size."""
+"""The standard deviation of the noise on a box's corners, as a fraction of its size."""
 
 _open = lru_cache(maxsize=512)(Proposals)
 
@@ -47,17 +47,17 @@ class StoredProposals:
 
 
 @dataclass(frozen=True)
-class Labelled:
+class LabelledSentence:
     record: Record
     span: Span
     gender: int
-    named: NDArray[np.float32]
+    subject_colour: NDArray[np.float32]
     positives: list[int]
     negatives: list[int]
-    """Both count among the proposals within the record's segment."""
+    """Both lists hold indices into the proposals within the record's segment."""
 
 
-def label(records: Sequence[Record], videos: StoredProposals) -> list[Labelled]:
+def label(records: Sequence[Record], videos: StoredProposals) -> list[LabelledSentence]:
     """The records that have a positive tube."""
     labelled = [
         _label(record, videos.open(video))
@@ -74,32 +74,32 @@ def label(records: Sequence[Record], videos: StoredProposals) -> list[Labelled]:
     return usable
 
 
-def _label(record: Record, video: Proposals) -> Labelled:
+def _label(record: Record, video: Proposals) -> LabelledSentence:
     truth, people = record.tube(), description.describe(record.sentence).people
-    verdicts = [is_positive(proposal, truth) for proposal in video.within(record.segment)]
+    matches = [is_positive(proposal, truth) for proposal in video.within(record.segment)]
     gender = people[0].gender if people else None
-    return Labelled(
+    return LabelledSentence(
         record,
         truth.span,
         GENDERS.index(gender) if gender else UNSTATED,
         named_colours(people),
-        [number for number, verdict in enumerate(verdicts) if verdict],
-        [number for number, verdict in enumerate(verdicts) if verdict is False],
+        [number for number, match in enumerate(matches) if match],
+        [number for number, match in enumerate(matches) if match is False],
     )
 
 
 @dataclass(frozen=True)
 class Example:
-    labelled: Labelled
-    tubes: list[Described]
-    """The positive one first."""
-    reach: Tensor
+    labelled: LabelledSentence
+    tubes: list[TubeFeatures]
+    """The positive tube, then the negative ones."""
+    boundary_offsets: Tensor
     """(T, 2): the regression target of the positive tube; negative outside the true span."""
 
 
 @dataclass(frozen=True)
 class Pairs:
-    labelled: list[Labelled]
+    labelled: list[LabelledSentence]
     videos: StoredProposals
     tokenizer: SentenceTokenizer
     settings: FitSettings
@@ -114,21 +114,22 @@ class Pairs:
         proposals = video.within(item.record.segment)
         positive = proposals[rng.choice(item.positives)].track
         action = samples_in(positive.frames, item.span)
-        tracks = [self._vary(positive, action, rng)]
+        tracks = [self._training_window(positive, action, rng)]
         for number in rng.permutation(item.negatives)[: self.settings.negatives]:
             negative = proposals[number].track
-            # It keeps as many boxes as the positive one must, so that length gives nothing away.
+            # A negative keeps as many boxes as the true span has, so that the network cannot tell
+            # the two apart by their length.
             length = min(action.stop - action.start, len(negative))
             first = int(rng.integers(len(negative) - length + 1))
-            tracks.append(self._vary(negative, slice(first, first + length), rng))
+            tracks.append(self._training_window(negative, slice(first, first + length), rng))
         frames = tracks[0].frames + 0.5
-        reach = np.stack([frames - item.span[0], item.span[1] - frames], axis=1)
-        reach /= self.videos.facts[item.record.video].fps
-        tubes = [describe(track, video) for track in tracks]
-        return Example(item, tubes, torch.from_numpy(reach).float())
+        boundary_offsets = np.stack([frames - item.span[0], item.span[1] - frames], axis=1)
+        boundary_offsets /= self.videos.facts[item.record.video].fps
+        tubes = [tube_features(track, video) for track in tracks]
+        return Example(item, tubes, torch.from_numpy(boundary_offsets).float())
 
-    def _vary(self, track: Track, kept: slice, rng: np.random.Generator) -> Track:
-        """A window that the network can read, with as much of the `kept` steps as fits."""
+    def _training_window(self, track: Track, kept: slice, rng: np.random.Generator) -> Track:
+        """A random window of at most `max_boxes`, holding as many of the `kept` steps as fit."""
         spare = self.max_boxes - (kept.stop - kept.start)
         start = kept.start - rng.integers(min(spare, 0), max(spare, 0) + 1)
         start = np.clip(start, 0, max(len(track) - self.max_boxes, 0))
@@ -147,19 +148,20 @@ class Pairs:
         return replace(track, boxes=track.boxes + sizes * rng.normal(0, JITTER, sizes.shape))
 
     def collate(self, examples: Sequence[Example]) -> Batch:
-        ids, said = self.tokenizer.encode([each.labelled.record.sentence for each in examples])
+        labels = [example.labelled for example in examples]
+        ids, word_mask = self.tokenizer.encode([each.record.sentence for each in labels])
         tubes = stack([tube for example in examples for tube in example.tubes])
         counts = torch.tensor([len(example.tubes) for example in examples])
-        owners, positives = torch.repeat_interleave(counts), counts.cumsum(0) - counts
-        true_reach = pad_sequence([example.reach for example in examples], batch_first=True)
-        reach = torch.full((*tubes.real.shape, 2), -1.0)
-        reach[positives, : true_reach.shape[1]] = true_reach
+        sentence_index, positives = torch.repeat_interleave(counts), counts.cumsum(0) - counts
+        true_offsets = pad_sequence([each.boundary_offsets for each in examples], batch_first=True)
+        boundary_offsets = torch.full((*tubes.box_mask.shape, 2), -1.0)
+        boundary_offsets[positives, : true_offsets.shape[1]] = true_offsets
         return tubes._asdict() | {
             "ids": ids,
-            "said": said,
-            "named": torch.from_numpy(np.stack([example.labelled.named for example in examples])),
-            "owners": owners,
-            "positive": torch.zeros(len(owners)).index_fill(0, positives, 1),
-            "gender": torch.tensor([example.labelled.gender for example in examples])[owners],
-            "reach": reach,
+            "word_mask": word_mask,
+            "subject_colour": torch.from_numpy(np.stack([each.subject_colour for each in labels])),
+            "sentence_index": sentence_index,
+            "positive": torch.zeros(len(sentence_index)).index_fill(0, positives, 1),
+            "gender": torch.tensor([each.gender for each in labels])[sentence_index],
+            "boundary_offsets": boundary_offsets,
         }

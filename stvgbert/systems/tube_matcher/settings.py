@@ -45,23 +45,23 @@ class FitSettings(TrainSettings):
     gender_weight: NonNegativeFloat = 1.0
     frame_weight: NonNegativeFloat = 1.0
     boundary_weight: NonNegativeFloat = 1.0
-    """The four are equation 3's lambdas."""
+    """These four weights are the lambdas of equation 3."""
 
 
 class InferenceSettings(Settings):
     trim: bool = True
     """Cut the chosen tube down to the action. The paper answers with the whole tube."""
     attribute_filter: bool = True
-    """Pass over tubes whose clothes or gender contradict the sentence."""
+    """Drop tubes whose clothes or gender contradict the sentence."""
     scene_filter: bool = True
-    """Pass over scenes with one tube when the sentence has several people."""
+    """Drop scenes with one tube when the sentence has several people."""
 
 
 class MatcherSettings(Settings):
     focal_loss: bool = True
     freeze_language: bool = True
     gender_loss: bool = True
-    """The three are Table 1's FO, FI and GE."""
+    """These three switches are FO, FI and GE in the paper's Table 1."""
     model: ModelSettings = ModelSettings()
     train: FitSettings = FitSettings()
     inference: InferenceSettings = InferenceSettings()

@@ -61,7 +61,7 @@ class MatcherTask:
     def losses(self, forward: Callable[..., Any], batch: Batch) -> dict[str, Tensor]:
         tubes = TubeInputs(*(batch[name] for name in TubeInputs._fields))
         sentences = SentenceInputs(*(batch[name] for name in SentenceInputs._fields))
-        return equation_3(forward(sentences, batch["owners"], tubes), batch, self.settings)
+        return equation_3(forward(sentences, batch["sentence_index"], tubes), batch, self.settings)
 
     def predict(self, records: Sequence[Record], device: torch.device) -> list[Tube]:
         ranker = Ranker(self.network, self.tokenizer, device)
