@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 export DVC_NO_ANALYTICS ?= 1
 
-.PHONY: setup repro lint test test-slow lock
+.PHONY: setup repro check-demo lint test test-slow lock
 
 setup: .venv/installed
 	@test -d data || { mkdir data; "$(BIN)/dvc" commit --quiet data.dvc </dev/null || rmdir data; }
@@ -16,6 +16,9 @@ setup: .venv/installed
 
 repro: setup
 	"$(BIN)/dvc" repro
+
+check-demo: repro
+	"$(BIN)/pytest" tests/demo_accuracy.py
 
 lint: setup
 	"$(BIN)/ruff" check

@@ -2,18 +2,24 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
 import tarfile
+import tomllib
 import venv
 import zipfile
+from importlib.metadata import metadata
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 
 from stvgbert.project.params_file import set_params
 from stvgbert.telemetry import SWITCHES
+from stvgbert.video.probe import probe
 from tests.factories import make_video
 from tests.manual import examples
 from tests.projects import commit, git
@@ -95,10 +101,36 @@ def test_from_the_wheel_a_new_project_runs_the_tour_and_contacts_nothing(dist, t
     assert set((tmp_path / "env/hosts.txt").read_text().split()) == {"127.0.0.1"}
 
 
-def test_from_a_git_url_ground_works(tmp_path):
-    environment = install(f"git+{CHECKOUT.as_uri()}", tmp_path / "env")
-    video = make_video(tmp_path / "clip.mp4", frames=4)
-    printed = run("stvgbert", "ground", video, "a giraffe", cwd=tmp_path, env=environment)
-    assert json.loads(printed)["boxes"] == []
-    run("stvgbert", "init", "project", cwd=tmp_path, env=environment)
+def newest_supported_python():
+    """A conda requirement for the newest Python that every one of our dependencies allows."""
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
+    libraries = [metadata(Requirement(line).name) for line in project["dependencies"]]
+    allowed = SpecifierSet(",".join(library.get("Requires-Python", "") for library in libraries))
+    newest = max(minor for minor in range(11, 100) if f"3.{minor}" in allowed)
+    return f"python<3.{newest + 1}"
+
+
+@pytest.fixture
+def newest_python(tmp_path):
+    if not shutil.which("micromamba"):
+        pytest.skip("micromamba is not installed, so the newest Python cannot be fetched")
+    prefix, wanted = tmp_path / "python", newest_supported_python()
+    create = ["micromamba", "create", "--yes", "--prefix", prefix, "--override-channels"]
+    done = subprocess.run([*create, "-c", "conda-forge", wanted], capture_output=True, text=True)
+    if done.returncode:
+        pytest.skip(f"conda-forge gave no {wanted}: {done.stderr[-200:]}")
+    yield prefix / "bin/python"
+    shutil.rmtree(prefix)  # With torch's CUDA libraries, it holds 6 GB.
+
+
+def test_from_a_git_url_the_newest_python_and_libraries_ground_and_render(newest_python, tmp_path):
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    installer = (sys.executable, "-m", "uv", "pip", "install", "--python", newest_python)
+    run(*installer, f"git+{CHECKOUT.as_uri()}", cwd=tmp_path, env=environment)
+    program, video = newest_python.with_name("stvgbert"), make_video(tmp_path / "a.mp4", frames=4)
+    call = ("ground", video, "a giraffe", "--render", "out.mp4")
+    record = json.loads(run(program, *call, cwd=tmp_path, env=environment))
+    assert (record["boxes"], record["frame_count"]) == ([], 4)
+    assert probe(tmp_path / "out.mp4").frame_count == 4
+    run(program, "init", "project", cwd=tmp_path, env=environment)
     assert (tmp_path / "project/flows/retrain.py").exists()
