@@ -9,7 +9,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from stvgbert import __version__
 from stvgbert.datasets.formats.videos import files_beneath, is_video
 from stvgbert.errors import StvgbertError
 from stvgbert.files import atomic
@@ -20,12 +19,14 @@ from stvgbert.project.project import GRAPH_FILES, PARAMS, VERSION_FILE, find_roo
 from stvgbert.project.user_files import DATA, DATA_POINTER, has_links, keep_links, outputs_in_use
 from stvgbert.project.yaml_file import load_yaml
 from stvgbert.project.yaml_merge import missing_keys, with_key
+from stvgbert.source import release
 
 PACKAGE = Path(__file__).resolve().parents[1]
 # In a wheel the project files lie inside the package; in a checkout, beside it.
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parent
 IGNORE_FILES = (".dvc/.gitignore", ".dvcignore", ".gitignore")
 COPIED = (*GRAPH_FILES, *IGNORE_FILES, ".dvc/config", PARAMS, "prefect.toml")
+REPORT_PAGE = "reports/index.html"
 SOURCE_DEPENDENCIES = re.compile(r"(?:^( *)- stvgbert/.*\n)+", re.MULTILINE)
 
 
@@ -90,14 +91,15 @@ def _templates() -> dict[str, str]:
     for name in GRAPH_FILES:
         # The project has no source folders, so its stages depend on the release instead.
         texts[name] = SOURCE_DEPENDENCIES.sub(rf"\1- {VERSION_FILE}\n", texts[name])
-    return texts | {VERSION_FILE: f"{__version__}\n"}
+    return texts | {VERSION_FILE: f"{release()}\n"}
 
 
 def _joined_ignore_files(
     folder: Path, templates: dict[str, str], present: Iterable[str]
 ) -> dict[str, str]:
     """In a folder that is no project yet, only ignore files can be shared with their owner."""
-    if clashes := sorted(set(present) - set(IGNORE_FILES)):
+    report = {REPORT_PAGE} if (folder / REPORT_PAGE).exists() else set()
+    if clashes := sorted({*present, *report} - set(IGNORE_FILES)):
         raise StvgbertError(
             f"{folder} already holds {', '.join(clashes)}. Choose a new folder, or move those away."
         )

@@ -55,6 +55,7 @@ def read(path):
         "artifacts/predictions/stvgbert/a.jsonl",
         "metrics/stvgbert.json",
         "splits.json",
+        "reports/index.html",
         "params.yaml",
         "flows/train.py",
     ],
