@@ -20,7 +20,7 @@ from stvgbert.systems.table import ZERO_SHOT
 
 @dataclass(frozen=True)
 class Comparison:
-    """The new model against its rival."""
+    """The outcome of scoring the new model against the one that it would replace."""
 
     inputs: str
     digest: str

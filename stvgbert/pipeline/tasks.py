@@ -22,7 +22,7 @@ from stvgbert.project.project import Project, require_root
 
 RETRY_SECONDS: list[float] = [5, 30, 120]
 EXPECTED_FAULTS = (StvgbertError, OSError, httpx.TransportError)
-PASSING_FAULTS = (
+TRANSIENT_FAULTS = (
     *BUSY,
     CHANGED_MEANWHILE,
     "Could not download",
@@ -33,14 +33,14 @@ PASSING_FAULTS = (
 )
 
 
-def may_pass(error: BaseException) -> bool:
-    """Whether waiting may mend a fault. It never mends bad data or settings."""
+def is_transient(error: BaseException) -> bool:
+    """Whether a retry may succeed. It never does after bad data or settings."""
     text = error.output if isinstance(error, DvcError) else str(error)
-    return any(sign in text for sign in PASSING_FAULTS)
+    return any(sign in text for sign in TRANSIENT_FAULTS)
 
 
 def _worth_retrying(_task: Any, _run: Any, state: State[Any]) -> bool:
-    return isinstance(state.data, BaseException) and may_pass(state.data)
+    return isinstance(state.data, BaseException) and is_transient(state.data)
 
 
 step = task(
@@ -49,7 +49,7 @@ step = task(
     retry_delay_seconds=RETRY_SECONDS,
     retry_condition_fn=_worth_retrying,
 )
-"""Makes a function a task that is retried after faults that may pass."""
+"""Makes a function a task that is retried after transient faults."""
 
 
 @contextmanager

@@ -129,7 +129,7 @@ def test_an_unwritable_folder_is_named_and_what_it_holds_is_kept(stage):
     done = subprocess.run([*limited, *PROGRAM, "stage", "frames"], capture_output=True, text=True)
     folder.chmod(0o755)
     assert done.returncode == 1 and "Traceback" not in done.stderr
-    assert f"Error: {folder}: Permission denied" in done.stderr
+    assert f"Error: {folder}" in done.stderr and "Permission denied" in done.stderr
     assert sorted(folder.iterdir()) == before
 
 

@@ -30,7 +30,7 @@ def unchanged_inputs(root: Path) -> Iterator[None]:
 
 def _snapshot(stage: Any) -> dict[str, Any]:
     """The value of each of the stage's parameters, and the stamp of each of its files."""
-    found = {}
+    found: dict[str, Any] = {}
     for dependency in stage.deps if stage else []:
         if hasattr(dependency, "params"):
             values = dependency.read_params()
