@@ -50,7 +50,7 @@ def model_folder(name: ModelName) -> Path:
         # Only the cached list of the repository's files can show that none is missing. A call
         # of `from_pretrained` by another program leaves some files and no list.
         hub.get_cached_repo_tree(hub_id, revision=revision)
-        cached = {"allow_patterns": NEEDED_FILES, "local_files_only": True}
+        cached: dict[str, Any] = {"allow_patterns": NEEDED_FILES, "local_files_only": True}
         return Path(hub.snapshot_download(hub_id, **wanted, **cached))
     if not hub.is_offline_mode():
         say(f"Downloading {hub_id} from the Hugging Face hub. This happens once.")
