@@ -86,7 +86,9 @@ def _take_a_gpu(root: Path) -> None:
     """Spread a machine's workers over its GPUs. Torch remembers the choice for one thread only."""
     import torch
 
-    if (count := torch.cuda.device_count()) > 1:
+    from stvgbert.nn.device import usable_gpus
+
+    if (count := usable_gpus()) > 1:
         torch.cuda.set_device(process_number(root) % count)
 
 

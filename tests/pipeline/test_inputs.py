@@ -13,6 +13,7 @@ from stvgbert import store
 from stvgbert.datasets import validation
 from stvgbert.datasets.records import read_records, write_records
 from stvgbert.files import read_json
+from stvgbert.nn import device
 from stvgbert.pipeline import fan_out
 from stvgbert.pipeline.dvc.stage_states import stage_states
 from stvgbert.pipeline.report import Findings
@@ -143,7 +144,7 @@ def test_the_workers_of_one_machine_take_different_gpus(tmp_path, monkeypatch):
         theirs, ours = int(other.stdout.readline()), process_number(tmp_path)
         other.communicate("\n")
     chosen = []
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(device, "usable_gpus", lambda: 2)
     monkeypatch.setattr(torch.cuda, "set_device", chosen.append)
     fan_out._take_a_gpu(tmp_path)
     assert (theirs, ours, chosen) == (0, 1, [1])
