@@ -74,6 +74,7 @@ stages:
         - stvgbert/evaluation/metrics.py
         - stvgbert/evaluation/presence.py
         - stvgbert/evaluation/protocols.py
+        - stvgbert/index
         - stvgbert/language
         - stvgbert/limits.py
         - stvgbert/nn

@@ -43,7 +43,7 @@ def compare(video: Path, sentences: list[str]) -> None:
     plain = Plain(ours.settings.detector)
     # A model's first call also prepares its kernels.
     plain.boxes(probed, first, limit=1)
-    ours.detector.look(next(read_frames(probed, [0]))[1])
+    ours.models.detector.detect(next(read_frames(probed, [0]))[1])
 
     baseline = seconds(lambda: plain.boxes(probed, first))
     fast, *later = (seconds(partial(ours.ground, video, text)) for text in (first, *further))

@@ -226,6 +226,7 @@ stages:
     wdir: ..
     cmd: python -m stvgbert stage train zero-shot
     deps:
+      - stvgbert/index/settings.py
       - stvgbert/nn/hub.py
       - stvgbert/nn/saving.py
       - stvgbert/project/params.py

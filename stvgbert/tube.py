@@ -24,6 +24,8 @@ class Tube:
     score: float = 0.0
     start_seconds: float = 0.0
     end_seconds: float = 0.0
+    model: str | None = None
+    """The name of the model that gave this answer."""
 
     def __post_init__(self) -> None:
         if self.start_frame < 0 or self.boxes.shape != (self.end_frame - self.start_frame, 4):
@@ -40,9 +42,25 @@ class Tube:
         return self.start_frame, self.end_frame
 
     @classmethod
-    def empty(cls) -> Self:
-        """The answer when nothing matches."""
-        return cls(0, 0, np.zeros((0, 4)))
+    def empty(cls, score: float = 0.0) -> Self:
+        """The answer when nothing matches. `score` is that of the best candidate turned down."""
+        return cls(0, 0, np.zeros((0, 4)), score)
+
+    def to_record(self, **fields: Any) -> dict[str, Any]:
+        """The tube record as plain JSON values, after `fields` such as id, video and sentence."""
+        return fields | self.answer() | {"boxes": self.boxes.round(2).tolist()}
+
+    def answer(self) -> dict[str, Any]:
+        """The fields of a record that a tube fills in, with the boxes still in an array."""
+        return {
+            "start_frame": self.start_frame,
+            "end_frame": self.end_frame,
+            "score": round(self.score, 4),
+            "start_seconds": round(self.start_seconds, 3),
+            "end_seconds": round(self.end_seconds, 3),
+            "model": self.model,
+            "boxes": np.ascontiguousarray(self.boxes.round(2)),
+        }
 
     @classmethod
     def interpolate(cls, frames: ArrayLike, boxes: ArrayLike, span: Span, score: float = 0) -> Self:

@@ -6,17 +6,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from stvgbert.cli.options import Force
+from stvgbert.cli.options import Force, MinScore, Model
 
 app = typer.Typer()
-
-Model = Annotated[
-    str | None,
-    typer.Option(
-        help="A saved model's folder, a hub id or zero-shot. "
-        "The default is the project's model in service, else zero-shot."
-    ),
-]
 
 
 @app.command()
@@ -27,7 +19,12 @@ def ground(
     render: Annotated[
         Path | None, typer.Option(help="Also draw the answers into this MP4.", dir_okay=False)
     ] = None,
-    top: Annotated[int, typer.Option(min=1, help="List the runners-up too, to this rank.")] = 1,
+    top: Annotated[int, typer.Option(min=1, help="List up to this many distinct tubes.")] = 1,
+    min_score: MinScore = None,
+    explain: Annotated[
+        bool,
+        typer.Option("--explain", help="Say what was searched for, and each candidate's evidence."),
+    ] = False,
     force: Force = False,
 ) -> None:
     """Find what each sentence describes in a video. Prints one record per sentence."""
@@ -41,10 +38,16 @@ def ground(
     _refuse_file_names(sentences)
     probed = probe(video)  # Before the model, which may be a long download.
     output = Output(render, "render", [video, *_files_of(model)], force) if render else None
-    ranked = load_model(model).rank(video, sentences, top)
+    grounder = load_model(model)
+    ranked = grounder.rank(video, sentences, top, min_score)
     for number, (sentence, tubes) in enumerate(zip(sentences, ranked, strict=True), 1):
+        if explain:
+            say(grounder.explain(video, sentence))
         if not len(tubes[0]):
-            say(f"Nothing in {video} matches {sentence!r}.")
+            say(
+                f"Nothing in {video} matches {sentence!r}. The nearest miss scored "
+                f"{tubes[0].score:.2f}; a lower --min-score shows it."
+            )
         for rank, tube in enumerate(tubes, 1):
             name = f"{video.stem}-{number}" + (f"-rank{rank}" if rank > 1 else "")
             query = Record(id=name, video=str(video), sentence=sentence)
@@ -53,7 +56,7 @@ def ground(
         from stvgbert.video import render as drawing
 
         answers = zip(sentences, ranked, strict=True)
-        overlays = [drawing.Overlay(text, tubes[0]) for text, tubes in answers]
+        overlays = [drawing.Overlay(text, tube) for text, tubes in answers for tube in tubes]
         with output.writing() as scratch:
             drawing.render(probed, scratch, overlays)
         say(f"Wrote {render}.")
@@ -67,6 +70,7 @@ def predict(
     split: Annotated[
         Literal["train", "val", "test"] | None, typer.Option(help="Answer this split alone.")
     ] = None,
+    min_score: MinScore = None,
     force: Force = False,
 ) -> None:
     """Answer every record of a dataset folder."""
@@ -80,7 +84,10 @@ def predict(
     records = records_to_answer(dataset, split)
     inputs = {dataset / ANNOTATIONS, *(dataset / r.video for r in records), *_files_of(model)}
     output = Output(out, "predictions", inputs, force)
-    answers, faults = predict_what_we_can(load_model(model), dataset, records)
+    grounder = load_model(model)
+    if min_score is not None:
+        grounder.min_score = min_score
+    answers, faults = predict_what_we_can(grounder, dataset, records)
     if answers:
         with output.writing() as scratch:
             write_records(scratch, answers)

@@ -8,3 +8,17 @@ Force = Annotated[
     bool,
     typer.Option("--force", help="Replace an existing output, even if it may hold your work."),
 ]
+Model = Annotated[
+    str | None,
+    typer.Option(
+        help="A saved model's folder, a hub id or zero-shot. "
+        "The default is the project's model in service, else zero-shot."
+    ),
+]
+
+MinScore = Annotated[
+    float | None,
+    typer.Option(
+        min=0, max=1, help="Turn down tubes that score lower. The default is the model's own."
+    ),
+]

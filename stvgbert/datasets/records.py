@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-import numpy as np
 import orjson
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -114,15 +113,7 @@ class Record(BaseModel):
 
     def answered(self, tube: Tube) -> Self:
         """This record with `tube` in place of whatever answer it held."""
-        return self.replace(
-            start_frame=tube.start_frame,
-            end_frame=tube.end_frame,
-            absent=None,
-            boxes=np.ascontiguousarray(tube.boxes.round(2)),
-            score=round(tube.score, 4),
-            start_seconds=round(tube.start_seconds, 3),
-            end_seconds=round(tube.end_seconds, 3),
-        )
+        return self.replace(absent=None, **tube.answer())
 
     def to_json(self) -> bytes:
         stated = {name: value for name, value in self.__dict__.items() if value is not None}

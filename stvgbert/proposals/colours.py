@@ -15,6 +15,12 @@ Region = tuple[float, float, float, float]
 TOP: Region = (0.25, 0.2, 0.75, 0.5)
 BOTTOM: Region = (0.25, 0.55, 0.75, 0.85)
 """A standing person's trunk and legs, clear of the head, the shoes and most of the background."""
+REGIONS: dict[str, Region] = {
+    "head": (0.35, 0.02, 0.65, 0.12),
+    "top": TOP,
+    "bottom": BOTTOM,
+    "whole": (0.2, 0.2, 0.8, 0.8),
+}
 POINTS_PER_SIDE = 12
 LEVELS = 32
 HUE_ENDS = {"red": 14, "orange": 42, "yellow": 70, "green": 172, "blue": 256, "purple": 305}

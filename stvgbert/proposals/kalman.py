@@ -59,7 +59,7 @@ class BoxFilter:
         variance = self.place_variance + self._variance(MEASUREMENT)
         return ((centre_and_size(boxes) - self.place) ** 2 / variance).sum(-1)
 
-    def vagueness(self) -> float:
+    def uncertainty(self) -> float:
         """The log of how much wider the prediction is spread than one measurement."""
         return float(np.log1p(self.place_variance / self._variance(MEASUREMENT)).sum()) / 2
 

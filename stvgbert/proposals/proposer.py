@@ -21,7 +21,7 @@ from stvgbert.proposals.settings import BACKGROUND, ProposalSettings
 from stvgbert.proposals.store import Proposal, row_type, write_index
 from stvgbert.proposals.tracker import Tracker
 from stvgbert.tube import Span
-from stvgbert.video.decode import Size
+from stvgbert.video.decode import picture_size
 from stvgbert.video.probe import Video
 from stvgbert.video.sampling import sample_frames
 
@@ -77,7 +77,7 @@ class Proposer:
         for samples in _batches(scene, self.detector.pictures_at_once):
             found = self.detector([sample.picture for sample in samples])
             file.write(self._rows(samples, found))
-            for (frame, _, picture), (boxes, scores) in zip(samples, found, strict=True):
+            for (frame, _, picture, _), (boxes, scores) in zip(samples, found, strict=True):
                 looks = self.appearance(picture, boxes) if len(boxes) else np.zeros((0, 1))
                 motion = None if self.fixed_camera else camera(picture)
                 tracker.update(frame, float(video.times[frame]), boxes, scores, looks, motion)
@@ -88,13 +88,6 @@ class Proposer:
         rows["features"] = self.features(pictures, boxes)
         rows["colours"] = np.concatenate(list(map(colour_shares, pictures, boxes)))
         return rows.tobytes()
-
-
-def picture_size(video: Video, side: int) -> Size:
-    """In the shape that the video is shown in, and no longer than `side`."""
-    shown = np.array([video.height, video.width * video.pixel_aspect])
-    height, width = (shown * min(1, side / shown.max())).round().clip(2).astype(int).tolist()
-    return height, width
 
 
 def _batches(samples: Iterator[Sample], size: int) -> Iterator[list[Sample]]:

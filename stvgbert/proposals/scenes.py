@@ -10,7 +10,7 @@ import numpy as np
 from scenedetect import AdaptiveDetector, FrameTimecode
 
 from stvgbert.tube import Image, Indices, Span
-from stvgbert.video.decode import Size, read_frames
+from stvgbert.video.decode import Frame, Size, decode_frames
 from stvgbert.video.probe import Video
 
 THUMBNAIL = (96, 64)
@@ -22,6 +22,8 @@ class Sample(NamedTuple):
     scene: int
     """Counted from 0."""
     picture: Image
+    source: Frame
+    """For a picture at another size."""
 
 
 class SceneReader:
@@ -51,18 +53,19 @@ class SceneReader:
         # Judging a change against its neighbours' keeps fast camera moves from counting as cuts.
         detector = AdaptiveDetector(min_scene_len=0)
         wanted = set(self.frames.tolist())
-        waiting: deque[tuple[int, Image]] = deque()
+        waiting: deque[tuple[int, Image, Frame]] = deque()
         every_frame = np.arange(self._starts[0], self._end)
-        for frame, picture in read_frames(self.video, every_frame, self.size, self.threads):
+        for frame, source in decode_frames(self.video, every_frame, self.threads):
+            picture = source.picture(self.size)
             thumbnail = cv2.cvtColor(cv2.resize(picture, THUMBNAIL), cv2.COLOR_RGB2BGR)
             cuts = detector.process_frame(FrameTimecode(frame, self.video.fps), thumbnail)
             self._starts += [cut.frame_num for cut in cuts]
             if frame in wanted:
-                waiting.append((frame, picture))
+                waiting.append((frame, picture, source))
             # A cut is reported a few frames after it.
             while waiting and waiting[0][0] <= frame - detector.event_buffer_length:
                 yield self._sample(*waiting.popleft())
         yield from (self._sample(*item) for item in waiting)
 
-    def _sample(self, frame: int, picture: Image) -> Sample:
-        return Sample(frame, bisect_right(self._starts, frame) - 1, picture)
+    def _sample(self, frame: int, picture: Image, source: Frame) -> Sample:
+        return Sample(frame, bisect_right(self._starts, frame) - 1, picture, source)

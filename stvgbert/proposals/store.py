@@ -15,9 +15,8 @@ from numpy.lib.npyio import NpzFile
 from numpy.typing import NDArray
 
 from stvgbert.errors import StvgbertError
-from stvgbert.files import file_digest
 from stvgbert.language.vocabulary import COLOURS
-from stvgbert.nn.hub import WEIGHTS, model_folder
+from stvgbert.nn.hub import model_revision
 from stvgbert.proposals.settings import ProposalSettings
 from stvgbert.proposals.track import Track
 from stvgbert.store import VideoStore
@@ -28,7 +27,7 @@ TRACK_PARTS = [part.name for part in fields(Track)]
 
 
 def proposal_store(folder: Path, settings: ProposalSettings) -> VideoStore:
-    weights = [file_digest(model_folder(name) / WEIGHTS) for name in settings.models()]
+    weights = [model_revision(name) for name in settings.models()]
     return VideoStore(folder, ".tubes", FORMAT_VERSION, [settings.model_dump(), weights])
 
 

@@ -10,7 +10,7 @@ from scipy.optimize import linear_sum_assignment
 from stvgbert.proposals.kalman import BoxFilter
 from stvgbert.proposals.settings import TrackingSettings
 from stvgbert.proposals.track import Track
-from stvgbert.tube import Boxes, box_iou
+from stvgbert.tube import Boxes, Indices, box_iou
 
 MOTION_GATE = 13.28
 """The 99% point of chi-squared with four degrees of freedom."""
@@ -46,8 +46,8 @@ class Tracker:
         self._seconds = 0.0
         self._frames_in_scene = 0
         self._detections = 0
-        self._stranger_distances = 0.0
-        self._stranger_pairs = 0
+        self._distance_between_objects = 0.0
+        self._pairs_of_objects = 0
 
     def update(
         self,
@@ -57,20 +57,22 @@ class Tracker:
         scores: NDArray[Any],
         appearance: NDArray[Any],
         camera: NDArray[np.float64] | None = None,
-    ) -> None:
+    ) -> Indices:
         """Take one frame's boxes (N, 4), each with an area, scores (N,) and appearance (N, C).
 
         Any vectors that compare by cosine will do. `camera` is CameraMotion's, in the same pixels.
+        Returns, for each box, the number of the detection that began its track; -1 if it has none.
         """
-        looks = appearance / np.linalg.norm(appearance, axis=1, keepdims=True).clip(1e-9)
+        appearance = appearance / np.linalg.norm(appearance, axis=1, keepdims=True).clip(1e-9)
         strong = scores >= self.settings.start_score
-        self._measure_strangers(boxes[strong], looks[strong])
+        self._measure_spread(boxes[strong], appearance[strong])
         for track in self._open:
             track.filter.predict(seconds - self._seconds)
             if camera is not None:
                 track.filter.move_camera(camera)
             track.misses += 1
-        owners = self._associate(boxes, looks, strong)
+        owners = self._associate(boxes, appearance, strong)
+        origins = np.full(len(boxes), -1)
         for index, box in enumerate(boxes):
             if owner := owners.get(index):
                 owner.filter.correct(box)
@@ -79,12 +81,14 @@ class Tracker:
             else:
                 continue
             owner.steps.append((frame, seconds, scores[index], self._detections + index, *box))
-            owner.gallery.append(looks[index])
+            owner.gallery.append(appearance[index])
             owner.last_seen, owner.misses = seconds, 0
+            origins[index] = owner.steps[0][3]
         self._seconds = seconds
         self._frames_in_scene += 1
         self._detections += len(boxes)
         self._close_lost()
+        return origins
 
     def finish(self) -> list[Track]:
         """The scene's tracks, by first frame. The next `update` begins a new scene."""
@@ -106,40 +110,46 @@ class Tracker:
                 self._closed.append(track.close())
         self._open = still_open
 
-    def _measure_strangers(self, boxes: Boxes, looks: NDArray[Any]) -> None:
+    def _measure_spread(self, boxes: Boxes, appearance: NDArray[Any]) -> None:
         """Boxes apart in one frame are different objects, which gives any encoder its scale."""
         apart = box_iou(boxes[:, None], boxes[None]) == 0
-        self._stranger_distances += float((1 - looks @ looks.T)[apart].sum())
-        self._stranger_pairs += int(apart.sum())
+        self._distance_between_objects += float((1 - appearance @ appearance.T)[apart].sum())
+        self._pairs_of_objects += int(apart.sum())
 
-    def _unlikeness(self, looks: NDArray[Any]) -> NDArray[np.float64]:
-        """Equation 3 for (tracks, detections), as a share of the distance between strangers."""
-        nearest = np.array([1 - (np.array(t.gallery) @ looks.T).max(0) for t in self._open])
-        usual = self._stranger_distances / self._stranger_pairs if self._stranger_pairs else 1.0
+    def _appearance_distances(self, appearance: NDArray[Any]) -> NDArray[np.float64]:
+        """Equation 3 for (tracks, detections), as a share of the mean between two objects."""
+        nearest = np.array([1 - (np.array(t.gallery) @ appearance.T).max(0) for t in self._open])
+        usual = (
+            self._distance_between_objects / self._pairs_of_objects
+            if self._pairs_of_objects
+            else 1.0
+        )
         return nearest / max(usual, 1e-3)
 
     def _associate(
-        self, boxes: Boxes, looks: NDArray[Any], strong: NDArray[np.bool_]
+        self, boxes: Boxes, appearance: NDArray[Any], strong: NDArray[np.bool_]
     ) -> dict[int, OpenTrack]:
         """The matching cascade: each level chooses among what the levels before it left."""
         if not self._open or not len(boxes):
             return {}
         filters = [track.filter for track in self._open]
         motion = np.array([f.distance(boxes) for f in filters])
-        unlike = self._unlikeness(looks)
+        distances = self._appearance_distances(appearance)
         overlap = box_iou(np.array([f.box for f in filters])[:, None], boxes[None])
-        # Vagueness favours the tracks seen last, as the paper's ordering by age does.
-        cost = motion + np.array([[f.vagueness()] for f in filters]) + APPEARANCE_WEIGHT * unlike
+        # Uncertainty favours the tracks seen last, as the paper's ordering by age does.
+        cost = (
+            motion + np.array([[f.uncertainty()] for f in filters]) + APPEARANCE_WEIGHT * distances
+        )
         confirmed = np.array([[self._confirmed(track)] for track in self._open])
         just_seen = np.array([[track.misses == 1] for track in self._open])
         admissible = strong & (motion <= MOTION_GATE) & (cost < MAX_COST)
         levels = [
             (confirmed & admissible, cost - MAX_COST),
             (~confirmed & admissible, cost - MAX_COST),
-            (just_seen & (overlap >= MIN_IOU), -overlap / (1 + unlike)),
+            (just_seen & (overlap >= MIN_IOU), -overlap / (1 + distances)),
         ]
         owners: dict[int, OpenTrack] = {}
-        free = unlike <= self.settings.appearance_gate
+        free = distances <= self.settings.appearance_gate
         for level, gain in levels:
             allowed = level & free
             # Staying unmatched costs 0, so a good pair is never split to make two poor ones.

@@ -22,8 +22,9 @@ def load_model(model: str | None) -> Grounder:
     project = Project.open()
     settings = project.params.zero_shot
     # Stages run in the project's root, whereas this command may run in any folder below it.
-    if (local := project.root / settings.detector).is_dir():
-        settings = settings.model_copy(update={"detector": str(local)})
+    for key in ("detector", "encoder"):
+        if (local := project.root / getattr(settings, key)).is_dir():
+            settings = settings.model_copy(update={key: str(local)})
     with TemporaryDirectory() as scratch:
         write_config(folder := Path(scratch, ZERO_SHOT), ZERO_SHOT, settings)
         return load_grounder(folder)

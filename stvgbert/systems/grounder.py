@@ -6,7 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+
 from stvgbert.errors import StvgbertError
+from stvgbert.limits import MAX_SENTENCE_LENGTH
 from stvgbert.tube import Span, Tube
 from stvgbert.video.probe import Video, probe
 
@@ -28,44 +32,83 @@ class Query:
     def fault(self, frame_count: int) -> str | None:
         """Why this cannot be asked of a video of that length, and the remedy."""
         start, end = self.bounds(frame_count)
-        if not self.sentence.strip():
-            return "the sentence is empty. Say who or what to look for."
         if not 0 <= start < end:
             return (
                 f"the segment {self.segment} holds none of the video's {frame_count} frames. "
                 "Give [start, end) in frames counted from 0."
             )
-        return None
+        return sentence_fault(self.sentence)
 
 
 class Grounder(Protocol):
     """A system implements `candidates`, and inherits the rest."""
 
+    name: str | None = None
+    """What its answers give as their `model`."""
+    min_score: float = 0.0
+    """A candidate that scores lower is turned down."""
+
     def candidates(self, video: Video, queries: Sequence[Query], top: int) -> list[list[Tube]]:
-        """For each query, at most `top` tubes, best first; none if nothing matches."""
+        """For each query, at most `top` tubes, best first, however low they score."""
         ...
 
-    def ground(self, video: VideoPath, sentence: str, segment: Span | None = None) -> Tube:
+    def explain(self, video: VideoPath, sentence: str, segment: Span | None = None) -> str:
+        """What was searched for and the leading candidates' evidence, as lines of text."""
+        return f"{self.name} is a network that gives no reasons. Zero-shot and few-shot models do."
+
+    def ground(
+        self,
+        video: VideoPath,
+        sentence: str,
+        segment: Span | None = None,
+        min_score: float | None = None,
+    ) -> Tube:
         """The tube that `sentence` describes, or the empty tube if nothing matches."""
-        return self.ground_all(video, [Query(sentence, segment)])[0]
+        return self.ground_all(video, [Query(sentence, segment)], min_score)[0]
 
-    def ground_all(self, video: VideoPath, queries: Sequence[Query | str]) -> list[Tube]:
+    def ground_all(
+        self, video: VideoPath, queries: Sequence[Query | str], min_score: float | None = None
+    ) -> list[Tube]:
         """One tube per query, from one pass over the video."""
-        return [tubes[0] for tubes in self.rank(video, queries, top=1)]
+        return [tubes[0] for tubes in self.rank(video, queries, 1, min_score)]
 
-    def rank(self, video: VideoPath, queries: Sequence[Query | str], top: int) -> list[list[Tube]]:
-        """For each query, its answer and then the runners-up: between 1 and `top` tubes."""
+    def rank(
+        self,
+        video: VideoPath,
+        queries: Sequence[Query | str],
+        top: int,
+        min_score: float | None = None,
+    ) -> list[list[Tube]]:
+        """For each query, up to `top` tubes that reach `min_score`; or else the empty tube."""
         asked = [Query(query) if isinstance(query, str) else query for query in queries]
-        probed = probe(Path(video))
-        for query in asked:
-            if fault := query.fault(probed.frame_count):
-                raise StvgbertError(f"{video}: {fault}")
-        return [
-            [_timed(tube, probed) for tube in tubes] or [Tube.empty()]
-            for tubes in (self.candidates(probed, asked, top) if asked else [])
-        ]
+        probed = checked_video(video, asked)
+        floor = self.min_score if min_score is None else min_score
+        ranked = []
+        for tubes in self.candidates(probed, asked, top) if asked else []:
+            kept = [tube for tube in tubes if tube.score >= floor]
+            kept = kept or [Tube.empty(tubes[0].score if tubes else 0.0)]
+            ranked.append([self.finished(tube, probed.times) for tube in kept])
+        return ranked
+
+    def finished(self, tube: Tube, times: NDArray[np.float64]) -> Tube:
+        """With its times in seconds, and this model's name."""
+        start, end = times[list(tube.span)].tolist()
+        return replace(tube, start_seconds=start, end_seconds=end, model=self.name)
 
 
-def _timed(tube: Tube, video: Video) -> Tube:
-    start, end = video.times[list(tube.span)].tolist()
-    return replace(tube, start_seconds=start, end_seconds=end)
+def checked_video(video: VideoPath, queries: Sequence[Query]) -> Video:
+    """The probed video, if every query can be asked of it."""
+    probed = probe(Path(video))
+    for query in queries:
+        if fault := query.fault(probed.frame_count):
+            raise StvgbertError(f"{video}: {fault}")
+    return probed
+
+
+def sentence_fault(sentence: str) -> str | None:
+    """Why nothing can be searched for with this sentence, and the remedy."""
+    if not sentence.strip():
+        return "the sentence is empty. Say who or what to look for."
+    if len(sentence) > MAX_SENTENCE_LENGTH:
+        return f"the sentence is over {MAX_SENTENCE_LENGTH} characters long. Shorten it."
+    return None

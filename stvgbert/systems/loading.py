@@ -2,6 +2,7 @@
 
 import os
 from importlib import import_module
+from pathlib import Path
 
 from stvgbert.errors import StvgbertError
 from stvgbert.nn.hub import model_folder
@@ -16,4 +17,12 @@ def load_grounder(model: str | os.PathLike[str]) -> Grounder:
     if system not in SYSTEMS:
         raise StvgbertError(f"{model} holds an unknown system, {system!r}. Upgrade stvgbert.")
     grounder: Grounder = import_module(SYSTEMS[system].loader).load(folder)
+    grounder.name = _name(model, system, folder)
     return grounder
+
+
+def _name(model: str | os.PathLike[str], system: str, folder: Path | None) -> str:
+    """A hub id as it is. Of a folder, only its own name: records must not give away paths."""
+    if folder is None or not Path(model).is_dir():
+        return os.fspath(model)
+    return system if (own := folder.resolve().name) == system else f"{system}:{own}"

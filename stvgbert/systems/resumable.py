@@ -17,6 +17,7 @@ class ResumableGrounder(Grounder):
 
     def __init__(self, grounder: Grounder, folder: Path) -> None:
         self.grounder, self.folder = grounder, folder
+        self.name, self.min_score = grounder.name, grounder.min_score
 
     def candidates(self, video: Video, queries: Sequence[Query], top: int) -> list[list[Tube]]:
         asked = [[query.sentence, query.segment] for query in queries]

@@ -1,5 +1,6 @@
 """Streaming chosen frames out of a video."""
 
+from collections import defaultdict
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from itertools import chain
@@ -17,24 +18,53 @@ from stvgbert.video.probe import Video
 
 Size = tuple[int, int]
 """Height, width."""
+Scalers = dict[Size | None, VideoReformatter]
+"""One for each size, since setting one up is slow."""
 NumberedFrames = Generator[tuple[int, av.VideoFrame], None, None]
+
+
+class Frame:
+    """A decoded frame. Scaling costs as much as decoding, so it waits until a size is asked for."""
+
+    def __init__(self, video: Video, decoded: av.VideoFrame, scalers: Scalers) -> None:
+        self._video, self._decoded, self._scalers = video, decoded, scalers
+
+    def picture(self, size: Size | None = None) -> Image:
+        """Upright and RGB, stretched to `size` if that is given."""
+        video = self._video
+        height, width = size or (video.height, video.width)
+        if video.quarter_turns % 2:
+            height, width = width, height
+        rgb = to_rgb(self._decoded, width, height, self._scalers[size])
+        upright = np.rot90(rgb, video.quarter_turns)
+        return np.ascontiguousarray(upright[:, ::-1] if video.mirrored else upright, np.uint8)
+
+
+def decode_frames(
+    video: Video, frames: ArrayLike | None = None, threads: int = 0
+) -> Iterator[tuple[int, Frame]]:
+    """Yield (native index, frame) for increasing `frames`, or for every frame.
+
+    `threads` is the decoder's, 0 meaning one per core.
+    """
+    wanted = np.arange(video.frame_count) if frames is None else np.asarray(frames, dtype=np.int64)
+    scalers: Scalers = defaultdict(VideoReformatter)
+    for index, decoded in _decode(video, wanted, threads):
+        yield index, Frame(video, decoded, scalers)
 
 
 def read_frames(
     video: Video, frames: ArrayLike | None = None, size: Size | None = None, threads: int = 0
 ) -> Iterator[tuple[int, Image]]:
-    """Yield (native index, upright RGB picture) for increasing `frames`, or for every frame.
+    """Like `decode_frames`, with each frame's picture at `size`."""
+    return ((index, frame.picture(size)) for index, frame in decode_frames(video, frames, threads))
 
-    `size` stretches each picture. `threads` is the decoder's, 0 meaning one per core.
-    """
-    wanted = np.arange(video.frame_count) if frames is None else np.asarray(frames, dtype=np.int64)
-    height, width = size or (video.height, video.width)
-    if video.quarter_turns % 2:
-        height, width = width, height
-    scaler = VideoReformatter()
-    for index, frame in _decode(video, wanted, threads):
-        upright = np.rot90(to_rgb(frame, width, height, scaler), video.quarter_turns)
-        yield index, np.ascontiguousarray(upright[:, ::-1] if video.mirrored else upright, np.uint8)
+
+def picture_size(video: Video, side: int) -> Size:
+    """In the shape that the video is shown in, and no longer than `side`."""
+    shown = np.array([video.height, video.width * video.pixel_aspect])
+    height, width = (shown * min(1, side / shown.max())).round().clip(2).astype(int).tolist()
+    return height, width
 
 
 def _decode(video: Video, wanted: Indices, threads: int) -> NumberedFrames:

@@ -4,6 +4,7 @@ import string
 import numpy as np
 import pytest
 import torch
+from stvgbert.systems.zero_shot.detector import HEIGHT_TRIM, OpenDetector
 from transformers import (
     CLIPTokenizer,
     OwlViTConfig,
@@ -14,7 +15,6 @@ from transformers import (
 from stvgbert.errors import StvgbertError
 from stvgbert.nn.saving import write_config
 from stvgbert.systems.loading import load_grounder
-from stvgbert.systems.zero_shot.detector import HEIGHT_TRIM, OpenDetector
 from stvgbert.systems.zero_shot.settings import ZeroShotSettings
 from tests.factories import make_video
 

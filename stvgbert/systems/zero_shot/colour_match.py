@@ -1,12 +1,16 @@
-"""How well a candidate's colours fit those in the sentence."""
+"""How well a track's measured colours fit those in the sentence.
+
+The encoder mixes up which garment has which colour, and sees little of small people.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stvgbert.language.clothes import Worn
+from stvgbert.language.things import Thing
 from stvgbert.language.vocabulary import COLOURS
+from stvgbert.proposals.colours import REGIONS
 
 MISTAKEN_FOR = {
     "white": "gray",
@@ -28,22 +32,26 @@ FLOOR = 0.05
 """Keeps one wrong or hidden colour from outweighing everything else."""
 HEAD_WEIGHT = 0.35
 """Hair and hats are a few pixels, and boxes seldom frame them well."""
+USUAL_SHARE = 0.25
+"""The share of a named colour at which it counts neither for nor against."""
 
 
-def colour_fit(shares: NDArray[np.float32], colours: Sequence[str], tone: str | None) -> float:
-    """A log likelihood, at most about 0, from one region's share of each of COLOURS."""
+def colour_evidence(colours: NDArray[np.float32], thing: Thing) -> float:
+    """A log likelihood ratio, from the (regions, colours) shares. 0 if no colour is named."""
+    shares = dict(zip(REGIONS, colours, strict=True))
+    # "In red" is said of anyone whose top is red.
+    shares["cloth"] = (2 * shares["top"] + shares["bottom"]) / 3
+    outfit = [(str(worn.part), worn.colours, worn.tone) for worn in thing.outfit]
+    told = [part for part in (*outfit, ("whole", thing.colours, None)) if part[1] or part[2]]
+    weights = np.array([HEAD_WEIGHT if part == "head" else 1 for part, _, _ in told])
+    fits = [_fit(shares[part], named, tone) for part, named, tone in told]
+    # Bad light or a loose box spoils every part at once, so they are not independent evidence.
+    return float(weights @ fits / np.sqrt(max(1, weights.sum())))
+
+
+def _fit(shares: NDArray[np.float32], colours: Sequence[str], tone: str | None) -> float:
     fits = []
     for colour in colours or filter(None, [tone]):
         credit = dict.fromkeys([*MISTAKEN_FOR[colour].split(), tone], NEAR_MISS) | {colour: 1}
-        fits.append(np.log(FLOOR + shares @ [credit.get(name, 0) for name in COLOURS]))
-    return float(np.mean(fits)) if fits else 0.0
-
-
-def outfit_fit(regions: dict[str, NDArray[np.float32]], outfit: Sequence[Worn]) -> float:
-    # "In red" is said of anyone whose top is red.
-    shares = regions | {"cloth": (2 * regions["top"] + regions["bottom"]) / 3}
-    told = [worn for worn in outfit if worn.colours or worn.tone]
-    weights = np.array([HEAD_WEIGHT if worn.part == "head" else 1 for worn in told])
-    fits = [colour_fit(shares[worn.part], worn.colours, worn.tone) for worn in told]
-    # Bad light or a loose box spoils every part at once, so they are not independent evidence.
-    return float(weights @ fits / np.sqrt(max(1, weights.sum())))
+        fits.append(FLOOR + shares @ [credit.get(name, 0) for name in COLOURS])
+    return float(np.log(np.array(fits) / (FLOOR + USUAL_SHARE)).mean())

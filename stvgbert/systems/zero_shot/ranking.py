@@ -1,112 +1,108 @@
-"""Weighing the evidence that a candidate is the one meant."""
+"""Choosing each track's window of time, and weighing the evidence that it is the one meant."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit, logit
 
-from stvgbert.language.cues import Cues, Direction, Place
-from stvgbert.language.description import Description
-from stvgbert.proposals.kalman import centre_and_size
-from stvgbert.systems.zero_shot.analysis import Analysis
-from stvgbert.systems.zero_shot.candidates import Candidate
-from stvgbert.systems.zero_shot.colour_match import colour_fit, outfit_fit
-from stvgbert.systems.zero_shot.company import Company
-from stvgbert.systems.zero_shot.prompts import Prompts
+from stvgbert.index.entry import VideoIndex
+from stvgbert.index.tracks import IndexedTrack
+from stvgbert.systems.zero_shot.evidence import (
+    Evidence,
+    crop_evidence,
+    track_evidence,
+    window_evidence,
+)
+from stvgbert.systems.zero_shot.motion import Series
+from stvgbert.systems.zero_shot.partner import PartnerProximity
+from stvgbert.systems.zero_shot.question import Question
+from stvgbert.systems.zero_shot.timeline import Timeline
+from stvgbert.systems.zero_shot.weights import Weights, weighted_sum
+from stvgbert.systems.zero_shot.window import best_window
+from stvgbert.tube import Boxes, Span, Tube, box_iou
+from stvgbert.video.sampling import span_of
 
-WEIGHTS = {
-    "kind": 1.0,
-    "details": 1.0,
-    "gender": 1.5,
-    "outfit": 3.0,
-    "colour": 1.0,
-    "direction": 2.5,
-    "moving": 1.0,
-    "place": 3.0,
-    "events": 1.0,
-    "company": 1.5,
-    "duration": 2.0,
-    "size": 8.0,
-}
-"""In log odds for one unit of each kind of evidence."""
-HEADINGS: dict[Direction, tuple[float, float, float]] = {
-    "left": (-1, 0, 0),
-    "right": (1, 0, 0),
-    "nearer": (0, 0, 3),
-    "further": (0, 0, -3),
-}
-"""A step along `Candidate.path`. Coming one's own size nearer adds about a third to that size."""
-CLEAR_SPEED = 0.2
-"""In own sizes a second: faster than a box's jitter, and slower than a stroll."""
-SOLID_SECONDS = 1.5
-"""A track much shorter than this is seldom what anyone describes."""
+SHORTLIST = 24
+"""Beyond those asked for, this many of a video's tracks are scored in full."""
+SAME_OBJECT_IOU = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A track, within a window of time."""
+
+    track: IndexedTrack
+    chances: Series
+    """Each step's probability of lying in the span."""
+    window: slice
+    boxes: Boxes
+    """On each of the track's steps, as shares of the picture."""
+    evidence: Evidence
+    logit: float
+    score: float
+
+    @property
+    def span(self) -> Span:
+        return span_of(self.track.frames, self.window.start, self.window.stop - 1, self.track.span)
+
+    def tube(self, index: VideoIndex) -> Tube:
+        boxes = self.boxes * np.tile([index.width, index.height], 2)
+        return Tube.interpolate(self.track.frames, boxes, self.span, self.score)
 
 
 class Ranker:
-    """One sentence, on one video."""
+    """Holds nothing of any video or sentence, so several threads may share it."""
 
-    def __init__(self, description: Description, analysis: Analysis, prompts: Prompts) -> None:
-        self.subject, self.cues, self.analysis = description.subject, description.cues, analysis
-        self.kind = prompts.kind(self.subject)
-        self.details, self.gender = prompts.details(self.subject), prompts.gender(self.subject)
-        partner = description.partner
-        self.company = Company(analysis, prompts.whole(partner)) if partner else None
+    def __init__(self, weights: Weights, min_confidence: float = 0) -> None:
+        self.weights, self.min_kind_logit = weights, logit(min_confidence)
 
-    def score(self, candidate: Candidate) -> float:
-        return sum(WEIGHTS[name] * value for name, value in self.evidence(candidate).items())
+    def rank(
+        self, question: Question, index: VideoIndex, bounds: Span, top: int
+    ) -> list[Candidate]:
+        """Up to `top` candidates that show different objects, best first."""
+        timelines = self.timelines(question, index, bounds, top + SHORTLIST)
+        return distinct(map(self.judge, timelines), top)
 
-    def evidence(self, candidate: Candidate) -> dict[str, float]:
-        """What the sentence does not mention is the same for every candidate."""
-        times = self.analysis.video.times
-        seconds = times[candidate.span[1]] - times[candidate.span[0]]
-        seen = seconds * len(candidate.track) / len(candidate.frames)
-        boxes = centre_and_size(candidate.track.boxes) / np.tile(self.analysis.size[::-1], 2)
-        across, down = boxes[:, :2].mean(0)
-        size = float(np.median(np.sqrt(boxes[:, 2] * boxes[:, 3])))
-        return {
-            "kind": float((self.kind @ candidate.vector).max()),
-            "details": float(self.details @ candidate.vector),
-            "gender": float(np.tanh(self.gender @ candidate.vector)),
-            "outfit": outfit_fit(candidate.colours, self.subject.outfit),
-            "colour": colour_fit(candidate.colours["whole"], self.subject.colours, None),
-            **_motion(candidate, self.cues, seconds),
-            "place": _place(self.cues.place, across, down, size),
-            "events": self._events(candidate),
-            "company": float(self.company.nearness(candidate).mean()) if self.company else 0,
-            "duration": float(np.log(seen / (seen + SOLID_SECONDS))),
-            "size": size,
-        }
+    def timelines(
+        self, question: Question, index: VideoIndex, bounds: Span, count: int
+    ) -> list[Timeline]:
+        """Those of the `count` likeliest tracks, by the evidence that needs no window."""
+        tracks = [part for track in index.tracks if (part := track.within(bounds))]
+        seconds = float(index.times[bounds[1]] - index.times[bounds[0]])
+        possible = [t for t in tracks if (question.kind @ t.vector).max() >= self.min_kind_logit]
+        possible.sort(key=lambda track: -self.rough_logit(question, track, seconds))
+        partners = PartnerProximity(question, tracks)
+        return [Timeline(question, track, bounds, seconds, partners) for track in possible[:count]]
 
-    def _events(self, candidate: Candidate) -> float:
-        """Whoever enters was not there at first, and whoever leaves is not there at the end."""
-        enters = "enters" in self.cues.events and candidate.span[0] > 0
-        leaves = (
-            "leaves" in self.cues.events and candidate.span[1] < self.analysis.video.frame_count
-        )
-        return enters + leaves
+    def rough_logit(self, question: Question, track: IndexedTrack, seconds: float) -> float:
+        evidence = track_evidence(question, track, seconds) | crop_evidence(question, track)
+        if question.action and len(track.embeddings):
+            evidence["action"] = float(question.action.fit(track.embeddings).max())
+        return float(weighted_sum(self.weights.rank, evidence))
+
+    def judge(self, timeline: Timeline) -> Candidate:
+        chances = expit(weighted_sum(self.weights.time, timeline.evidence))
+        window, track = best_window(chances), timeline.track
+        evidence = window_evidence(timeline, window)
+        total = float(weighted_sum(self.weights.rank, evidence))
+        score = self.weights.score(total)
+        return Candidate(track, chances, window, track.boxes, evidence, total, score)
 
 
-def _motion(candidate: Candidate, cues: Cues, seconds: float) -> dict[str, float]:
-    # The half second keeps a few jittery frames from passing for speed.
-    clear = CLEAR_SPEED * (seconds + 0.5)
-    direction = moving = 0.0
-    if cues.direction:
-        along = candidate.path @ HEADINGS[cues.direction]
-        # Going there and back again still counts as going there.
-        there, back = ((way - np.minimum.accumulate(way)).max() for way in (along, -along))
-        direction = float(np.tanh((there - back * (0.5 if there > clear else 1)) / clear))
-    if cues.moving is not None:
-        extent = np.ptp(candidate.path, axis=0) * np.add((1, 1, 0), HEADINGS["nearer"])
-        moving = float(np.tanh(np.linalg.norm(extent) / clear)) * (1 if cues.moving else -1)
-    return {"direction": direction, "moving": moving}
+def distinct(candidates: Iterable[Candidate], top: int) -> list[Candidate]:
+    """The best of one video's candidates, less those that show what a better one shows."""
+    kept: list[Candidate] = []
+    for candidate in sorted(candidates, key=lambda one: -one.logit):
+        if len(kept) < top and not _repeats(candidate, kept):
+            kept.append(candidate)
+    return kept
 
 
-def _place(place: Place | None, across: float, down: float, size: float) -> float:
-    """`across`, `down` and `size` are shares of the picture."""
-    fits = {
-        "left": -4 * across,
-        "right": 4 * across,
-        "middle": -4 * abs(across - 0.5),
-        "top": -4 * down,
-        "bottom": 4 * down,
-        "front": 2 * size,
-        "back": -5 * size,
-    }
-    return fits[place] if place else 0
+def _repeats(candidate: Candidate, better: Sequence[Candidate]) -> bool:
+    frames, boxes = candidate.track.frames[candidate.window], candidate.boxes[candidate.window]
+    for other in better:
+        _, ours, theirs = np.intersect1d(frames, other.track.frames, True, return_indices=True)
+        if (box_iou(boxes[ours], other.boxes[theirs]) > SAME_OBJECT_IOU).sum() > len(frames) / 2:
+            return True
+    return False

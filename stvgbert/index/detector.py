@@ -1,6 +1,6 @@
 """OWL-ViT (Minderer et al., 2022), with its two towers run apart.
 
-A box's logit for a text is the dot product of their vectors, so pictures are looked at once,
+A box's logit for a text is the dot product of their vectors, so pictures are analysed once,
 before any sentence is known.
 """
 
@@ -9,46 +9,39 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
-from torchvision.ops import box_convert
-from transformers import CLIPTokenizer
 
 from stvgbert.errors import StvgbertError
-from stvgbert.files import read_json
-from stvgbert.nn.hub import model_folder
-from stvgbert.nn.saving import CONFIG, reading_model
-from stvgbert.proposals.pretrained import load_pretrained
+from stvgbert.index.vectors import Vectors
+from stvgbert.nn.device import pick_device, pick_dtype
+from stvgbert.nn.hub import from_pretrained
 from stvgbert.tube import Boxes, Image, clip_boxes
 
-Vectors = NDArray[np.float32]
-"""(N, D), for boxes or for texts: `boxes @ texts.T` gives logits."""
 HEIGHT_TRIM = 0.97
 """The model's boxes run a little tall."""
 
 
 class OpenDetector:
     def __init__(self, name: str, patch_share: float) -> None:
-        folder = model_folder(name)
-        with reading_model(folder):
-            if read_json(folder / CONFIG).get("model_type") != "owlvit":
-                raise StvgbertError(
-                    f"{name} is not an OWL-ViT model. Set `detector` to one, such as "
-                    "google/owlvit-base-patch32."
-                )
-            self.tokenizer = CLIPTokenizer.from_pretrained(folder)
-        self.model, processor = load_pretrained("OwlViTForObjectDetection", name)
-        self.device, fastest = self.model.device, self.model.dtype
-        # Only the image tower stays in bf16, which would round a box's sides to several pixels.
-        self.tower = self.model.float().owlvit.vision_model.to(fastest)
+        if from_pretrained("AutoConfig", name).model_type != "owlvit":
+            raise StvgbertError(
+                f"{name} is not an OWL-ViT model. Set `detector` to one, such as "
+                "google/owlvit-base-patch32."
+            )
+        self.device = pick_device()
+        self.tokenizer = from_pretrained("CLIPTokenizer", name)
+        self.model = from_pretrained("OwlViTForObjectDetection", name).to(self.device)
+        # Only the image tower goes to bf16, which would round a box's sides to several pixels.
+        self.tower = self.model.owlvit.vision_model.to(pick_dtype(self.device))
         self.side: int = self.model.num_patches_width
-        self.short_side = max(1, round(self.side * patch_share))
+        self.patches = patch_share * self.side**2
         self.box_bias = self.model.compute_box_bias(self.side, self.side).to(self.device)
+        processor = from_pretrained("AutoImageProcessor", name)
         self.mean, self.std = 255 * torch.tensor([processor.image_mean, processor.image_std])
 
     @torch.inference_mode()
-    def embed(self, texts: Sequence[str]) -> Vectors:
+    def embed_texts(self, texts: Sequence[str]) -> Vectors:
         """The text tower reads 16 tokens, so give it phrases and not sentences."""
         limit = self.model.config.text_config.max_position_embeddings
         tokens = self.tokenizer(
@@ -59,17 +52,17 @@ class OpenDetector:
         return np.asarray(functional.pad(directions, (0, 1), value=1).cpu())
 
     @torch.inference_mode()
-    def look(self, picture: Image) -> tuple[Boxes, Vectors]:
+    def detect(self, picture: Image) -> tuple[Boxes, Vectors]:
         """One box, in the picture's pixels, and one vector for every patch."""
         height, width = picture.shape[:2]
-        rows, columns = self.short_side, self.side
-        if height > width:
-            rows, columns = columns, rows
+        columns = int(np.clip(round((self.patches * width / height) ** 0.5), 1, self.side))
+        rows = int(np.clip(round(self.patches / columns), 1, self.side))
         features = self._features(picture, rows, columns)
         centred = self.model.box_head(features) + self._corner(self.box_bias, rows, columns)
-        sized = centred.sigmoid().cpu().double() * torch.tensor([1, 1, 1, HEIGHT_TRIM])
-        corners = box_convert(sized, "cxcywh", "xyxy").numpy()
-        boxes = corners * self.side * np.tile([width / columns, height / rows], 2)
+        centres, sizes = np.split(centred.sigmoid().cpu().double().numpy(), 2, axis=1)
+        halves = sizes * [1, HEIGHT_TRIM] / 2
+        boxes = np.hstack([centres - halves, centres + halves])
+        boxes *= self.side * np.tile([width / columns, height / rows], 2)
 
         head = self.model.class_head
         directions = functional.normalize(head.dense0(features), dim=-1)

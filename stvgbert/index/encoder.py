@@ -1,0 +1,93 @@
+"""An image-text encoder of the SigLIP or CLIP family, for crops and captions."""
+
+import inspect
+from collections.abc import Sequence
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+from torch.nn import functional
+
+from stvgbert.errors import StvgbertError
+from stvgbert.index.crops import NARROW_ASPECT
+from stvgbert.index.vectors import Vectors
+from stvgbert.nn.device import pick_device, pick_dtype
+from stvgbert.nn.hub import from_pretrained
+from stvgbert.tube import Image
+
+AT_ONCE = {"cpu": 4, "cuda": 64}
+"""On a CPU, small batches keep the activations in its cache."""
+
+
+class ImageTextEncoder:
+    def __init__(self, name: str) -> None:
+        self.device = pick_device()
+        self.model = from_pretrained("AutoModel", name)
+        if not hasattr(self.model, "get_image_features") or not hasattr(self.model, "logit_scale"):
+            raise StvgbertError(
+                f"{name} is not a SigLIP or CLIP-family model. Set `encoder` to one, such as "
+                "google/siglip-base-patch16-224."
+            )
+        self.scale = float(self.model.logit_scale.detach().exp())
+        self.model.to(self.device, pick_dtype(self.device))
+        self.tokenizer = from_pretrained("AutoTokenizer", name)
+        self.processor = from_pretrained("AutoImageProcessor", name)
+        self.at_once = AT_ONCE.get(self.device.type, AT_ONCE["cpu"])
+        options = inspect.signature(self.model.get_image_features).parameters
+        self.takes_any_size = "interpolate_pos_encoding" in options
+
+    @torch.inference_mode()
+    def embed_texts(self, texts: Sequence[str]) -> Vectors:
+        """Scaled, so that the dot product with a crop's embedding is a logit."""
+        # SigLIP was trained on padded texts with no mask, and reads its last place. CLIP looks
+        # only backwards from its end token, so the padding changes nothing for it.
+        length = self.model.config.text_config.max_position_embeddings
+        ids = self.tokenizer(
+            list(texts),
+            padding="max_length",
+            truncation=True,
+            max_length=length,
+            return_tensors="pt",
+        ).input_ids.to(self.device)
+        parts = [self.model.get_text_features(part) for part in ids.split(4 * self.at_once)]
+        return self.scale * np.concatenate([_unit(part) for part in parts])
+
+    @torch.inference_mode()
+    def embed_crops(self, crops: Sequence[Image]) -> Vectors:
+        """Of unit length."""
+        by_size: dict[tuple[int, int], list[int]] = {}
+        for index, crop in enumerate(crops):
+            by_size.setdefault(self._input_size(crop), []).append(index)
+        found: dict[int, Vectors] = {}
+        for size, indices in by_size.items():
+            for first in range(0, len(indices), self.at_once):
+                batch = indices[first : first + self.at_once]
+                found |= zip(batch, self._embed([crops[i] for i in batch], size), strict=True)
+        return np.array([found[index] for index in range(len(crops))])
+
+    def _input_size(self, crop: Image) -> tuple[int, int]:
+        """Width and height."""
+        vision = self.model.config.vision_config
+        side = getattr(vision, "image_size", 224)
+        if self.takes_any_size and crop.shape[1] < NARROW_ASPECT * crop.shape[0]:
+            return max(1, side // vision.patch_size // 2) * vision.patch_size, side
+        return side, side
+
+    def _embed(self, crops: list[Image], size: tuple[int, int]) -> Vectors:
+        resized = [
+            cv2.resize(
+                c, size, interpolation=cv2.INTER_AREA if len(c) > size[1] else cv2.INTER_CUBIC
+            )
+            for c in crops
+        ]
+        as_they_are = {"do_resize": False, "do_center_crop": False} if self.takes_any_size else {}
+        inputs = self.processor(resized, return_tensors="pt", **as_they_are)
+        options = {"interpolate_pos_encoding": True} if size[0] != size[1] else {}
+        return _unit(
+            self.model.get_image_features(**inputs.to(self.device, self.model.dtype), **options)
+        )
+
+
+def _unit(output: Any) -> Vectors:
+    return np.asarray(functional.normalize(output.pooler_output.float(), dim=-1).cpu())

@@ -1,0 +1,101 @@
+"""A sentence, read and embedded once for every video that it is asked of."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stvgbert.index.categories import PEOPLE, THINGS
+from stvgbert.index.models import Models
+from stvgbert.index.vectors import Vectors
+from stvgbert.language.description import PERSON, Description, Thing, describe
+from stvgbert.systems.zero_shot import everyday
+
+
+@dataclass(frozen=True, eq=False)
+class Caption:
+    """A text for the encoder, with the everyday ones that it is measured against."""
+
+    text: str
+    vector: Vectors
+    rivals: Vectors
+
+    def fit(self, embeddings: Vectors) -> Vectors:
+        """For each crop, the log of how much likelier this text is than an everyday one."""
+        logits = embeddings @ self.rivals.T
+        best = logits.max(-1, keepdims=True)
+        usual = best[..., 0] + np.log(np.exp(logits - best).mean(-1))
+        return np.asarray(embeddings @ self.vector - usual)
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    description: Description
+    kind: Vectors
+    """The detector's vectors for each name of the subject's kind."""
+    is_known_kind: bool
+    """Whether the detector can be trusted to say that there is no such thing."""
+    categories: Vectors
+    details: Vectors
+    """(D,): what the subject's description adds to its kind's logit, on average."""
+    gender: Vectors
+    """(D,): positive for someone of the stated gender, and zero if none is."""
+    partner: Vectors | None
+    """The detector's vectors for the other thing named."""
+    caption: Caption
+    appearance: Caption | None
+    action: Caption | None
+    excluded: tuple[Caption, ...]
+    postures: Vectors
+    """(postures, captions, D), in the order of `everyday.POSTURES`."""
+
+
+def read_question(sentence: str, models: Models) -> Question:
+    told = describe(sentence)
+    subject = told.subject
+    categories = models.nouns(*PEOPLE, *THINGS, keep=True)
+    actions, appearances, things = (
+        models.captions(*texts, keep=True)
+        for texts in (everyday.ACTIONS, everyday.APPEARANCES, everyday.THINGS)
+    )
+    postures = [text for texts in everyday.POSTURES.values() for text in texts]
+
+    def names(thing: Thing) -> Vectors:
+        if thing.kind in (PERSON, None):
+            return np.split(categories, [len(PEOPLE)])[thing.kind is None]
+        return models.nouns(*dict.fromkeys([thing.kind, thing.kind.split()[-1]]))
+
+    def caption(text: str, *rivals: Vectors) -> Caption:
+        return Caption(text, models.captions(text)[0], np.concatenate(rivals))
+
+    is_person = subject.kind == PERSON
+    alike = appearances if is_person else things
+    actor = told.partner if told.partner_acts and told.partner else subject
+    doer = "a person" if actor.kind == PERSON else f"a {actor.kind or 'thing'}"
+    has_looks = subject.kind is not None and subject.caption not in ("", "a person")
+    man, woman = (categories[PEOPLE.index(noun)] for noun in ("man", "woman"))
+    return Question(
+        description=told,
+        kind=names(subject),
+        is_known_kind=not subject.kind or subject.kind.split()[-1] in (PERSON, *THINGS),
+        categories=categories,
+        details=_details(subject, models),
+        gender=(woman - man) * {"female": 1, "male": -1, None: 0}[subject.gender],
+        partner=names(told.partner) if told.partner else None,
+        caption=caption(told.caption or sentence, alike, actions),
+        appearance=caption(subject.caption, alike) if has_looks else None,
+        action=caption(f"{doer} {told.action}", actions) if told.action else None,
+        excluded=tuple(caption(thing.caption, alike) for thing in told.excluded),
+        postures=models.captions(*postures, keep=True).reshape(
+            len(everyday.POSTURES), -1, actions.shape[1]
+        ),
+    )
+
+
+def _details(thing: Thing, models: Models) -> Vectors:
+    kind = thing.kind or "thing"
+    phrases = [f"{kind} {detail}" for detail in thing.details]
+    # A person's name adds little but noise to the gender, which is judged by itself.
+    if thing.name and (thing.kind != PERSON or not thing.gender):
+        phrases.append(thing.name)
+    plain, *described = models.nouns(kind, *(phrases or [kind]))
+    return np.asarray(np.mean(described, axis=0) - plain)

@@ -1,0 +1,129 @@
+"""The evidence, on each step of a track, that the sentence is true just then."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.special import softmax
+
+from stvgbert.index.tracks import IndexedTrack
+from stvgbert.language.description import PERSON
+from stvgbert.systems.zero_shot import motion
+from stvgbert.systems.zero_shot.everyday import POSTURES
+from stvgbert.systems.zero_shot.motion import CHANGE_SECONDS, Series
+from stvgbert.systems.zero_shot.partner import PartnerProximity
+from stvgbert.systems.zero_shot.question import Question
+from stvgbert.tube import Span
+
+CROP_SECONDS = 0.4
+"""Over about this long, a track's crops are averaged, since a single one is noisy."""
+USUAL_HEIGHT_SHARE = {"standing": 0.95, "sitting": 0.65, "low": 0.6, "lying": 0.35}
+
+
+class Timeline:
+    """One sentence, on one track. `bounds` are the frames searched, which last `seconds`."""
+
+    def __init__(
+        self,
+        question: Question,
+        track: IndexedTrack,
+        bounds: Span,
+        seconds: float,
+        partners: PartnerProximity,
+    ) -> None:
+        self.question, self.track, self.bounds = question, track, bounds
+        self.searched_seconds = seconds
+        self.cues = question.description.cues
+        self.velocity = motion.velocity(track)
+        self.speed = motion.speed(self.velocity)
+        self.nearness, partner = partners.nearest(track)
+        self.actor = partner if question.description.partner_acts and partner else track
+        self.has_posture = question.description.subject.kind == PERSON
+
+    @cached_property
+    def action(self) -> Series:
+        """The encoder's fit for the action; 0 where there is no action, or no crop."""
+        if self.question.action is None or not len(self.actor.embeddings):
+            return np.zeros(len(self.speed))
+        return self._on_steps(self.actor, self.question.action.fit(self.actor.embeddings))
+
+    @cached_property
+    def posture(self) -> Series:
+        """The encoder's probability of the posture told, less a half."""
+        track = self.track
+        if not (self.cues.posture and self.has_posture and len(track.embeddings)):
+            return np.zeros(len(self.speed))
+        logits = np.einsum("nd,pcd->npc", track.embeddings, self.question.postures).mean(2)
+        chances = softmax(logits, axis=1)[:, list(POSTURES).index(self.cues.posture)]
+        return self._on_steps(track, chances) - 0.5
+
+    @cached_property
+    def change(self) -> Series:
+        """How clearly the body is on its way down, or up, as the sentence says."""
+        if not self.cues.vertical:
+            return np.zeros(len(self.speed))
+        sign = 1 if self.cues.vertical == "down" else -1
+        around = [motion.sinking(self.track, side * CHANGE_SECONDS / 4) for side in (-1, 1)]
+        return sign * np.mean(around, axis=0)
+
+    @cached_property
+    def evidence(self) -> dict[str, Series]:
+        """What the sentence does not mention is left out."""
+        told, cues, track = self.question.description, self.cues, self.track
+        always = np.ones(len(track.frames))
+        found = {"in view": always}
+        is_travel = bool(cues.moving or cues.direction or cues.events)
+        if told.subject.details or told.subject.outfit:
+            found["described"] = always
+        if told.action and not is_travel:
+            length = np.log1p(track.seconds[-1] - track.seconds[0])
+            found |= {"acting": always, "long track": length * always}
+            found["action"] = _relative(self.action, 1.0)
+        if cues.moving is not None and not cues.vertical:
+            found["moving" if cues.moving else "staying"] = self.speed - self.speed.mean()
+        if cues.direction:
+            fit = motion.heading_fit(self.velocity, cues.direction)
+            found["direction"] = fit - np.percentile(fit, 75)
+        if cues.posture and self.has_posture:
+            found["posture"] = self.posture - self.posture.max()
+            misfit = np.abs(motion.height_share(track) - USUAL_HEIGHT_SHARE[cues.posture])
+            found["height"] = misfit.min() - misfit
+        if cues.vertical:
+            found["rising or sinking"] = self._during_change() - 1
+        if cues.events:
+            found["event"] = np.max([self._near(event) for event in cues.events], axis=0) - 1
+        if told.needs_partner:
+            found["partner"] = self.nearness - self.nearness.mean()
+        return found
+
+    def _during_change(self) -> Series:
+        """1 during the clearest change and, for a fall, for as long as the person stays down."""
+        seconds, peak = self.track.seconds, self.change.argmax()
+        since = seconds - seconds[peak]
+        during = np.abs(since) <= CHANGE_SECONDS / 2.5
+        if self.cues.posture == "lying":
+            risen = np.flatnonzero((since > 0) & (self.change < -0.6))
+            during |= (since > 0) & (np.arange(len(since)) < risen.min(initial=len(since)))
+        return 1 - np.clip(2 * self.change[peak], 0, 1) * ~during
+
+    def _near(self, event: str) -> Series:
+        """1 at the moment of entering, leaving or stopping, and fading over a few seconds."""
+        seconds = self.track.seconds
+        moments = {"enters": 0, "leaves": -1, "stops": int(self.slowing().argmax())}
+        return np.exp(-(((seconds - seconds[moments[event]]) / 4) ** 2))
+
+    def slowing(self) -> Series:
+        before, after = (motion.at_offset(self.track, self.speed, side) for side in (-1, 1))
+        return before - after
+
+    def _on_steps(self, shown: IndexedTrack, per_crop: np.ndarray) -> Series:
+        frames, seconds = self.track.frames, self.track.seconds
+        series = np.interp(frames, shown.crop_frames, per_crop)
+        if len(seconds) < 2:
+            return series
+        shifts = CROP_SECONDS * np.array([-1, -0.5, 0, 0.5, 1])
+        return np.mean([motion.at_offset(self.track, series, shift) for shift in shifts], axis=0)
+
+
+def _relative(values: Series, noise: float) -> Series:
+    """In standard deviations over the track. A spread that is within the noise stays small."""
+    return (values - values.mean()) / np.hypot(values.std(), noise)
