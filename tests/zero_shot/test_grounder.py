@@ -1,57 +1,16 @@
-"""Everything after the detector, on drawn blocks that a simple stand-in detects."""
+"""Everything after the two pretrained models, on drawn blocks that stand-ins understand."""
 
-import cv2
+import json
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
-from scipy.ndimage import find_objects, label
 
+from stvgbert.datasets.records import Record
 from stvgbert.errors import StvgbertError
 from stvgbert.systems.grounder import Query
-from stvgbert.systems.zero_shot.grounder import ZeroShotGrounder
-from stvgbert.systems.zero_shot.settings import ZeroShotSettings
 from stvgbert.tube import box_iou
-from stvgbert.video.encode import write_video
-
-FPS, HEIGHT, WIDTH = 10, 144, 256
-RED, BLUE, GREEN = (220, 20, 20), (20, 40, 220), (20, 190, 40)
-
-
-class BlockDetector:
-    """Tall coloured blocks are people, and square ones are balls."""
-
-    looks = 0
-
-    def embed(self, texts):
-        heads = [text.split()[4] for text in texts]
-        is_person = [head in ("person", "man", "woman") for head in heads]
-        is_ball = [head == "ball" for head in heads]
-        return np.column_stack([is_person, is_ball, np.ones(len(texts))]).astype(np.float32)
-
-    def look(self, picture):
-        self.looks += 1
-        blocks = find_objects(label(np.ptp(picture, axis=2) > 100)[0])
-        boxes = np.array([[x.start, y.start, x.stop, y.stop] for y, x in blocks], float)
-        boxes = boxes.reshape(-1, 4)
-        tall = boxes[:, 3] - boxes[:, 1] > 1.5 * (boxes[:, 2] - boxes[:, 0])
-        return boxes, np.column_stack([8 * tall, 8 * ~tall, np.full(len(tall), -8)]).astype("f4")
-
-
-def person(x, y=10):
-    return [int(x), y, int(x) + 16, y + 44]
-
-
-def film(path, frames, blocks, backdrop=lambda frame: 50):
-    """`blocks(frame)` gives (colour, box) pairs, and `backdrop(frame)` a gray texture's level."""
-
-    def picture(frame):
-        noise = np.random.default_rng(backdrop(frame)).integers(100, size=(18, 32), dtype=np.uint8)
-        drawn = np.dstack([cv2.resize(noise, (WIDTH, HEIGHT)) + backdrop(frame)] * 3)
-        for colour, (x1, y1, x2, y2) in blocks(frame):
-            drawn[y1:y2, x1:x2] = colour
-        return drawn
-
-    write_video(path, map(picture, range(frames)), FPS, threads=1)
-    return path
+from tests.zero_shot.stand_ins import BLUE, GREEN, RED, film, person, stand_in_grounder
 
 
 def overlap(tube, frame, box):
@@ -60,7 +19,7 @@ def overlap(tube, frame, box):
 
 @pytest.fixture
 def grounder():
-    return ZeroShotGrounder(ZeroShotSettings(), BlockDetector())
+    return stand_in_grounder()
 
 
 def passing(frame):
@@ -79,6 +38,11 @@ def two_people(tmp_path_factory):
         ("the man in a navy coat", 1),
         ("someone walks to the right", 0),
         ("who walks to the left?", 1),
+        ("video of a man in a red jacket", 0),
+        ("the intruder in a blue jacket", 1),
+        ("man, blue jacket", 1),
+        ("a man not in red", 1),
+        ("a man not in blue", 0),
     ],
 )
 def test_the_words_choose_the_tube(grounder, two_people, sentence, who):
@@ -88,8 +52,8 @@ def test_the_words_choose_the_tube(grounder, two_people, sentence, who):
 
 
 def test_runners_up_follow_in_order(grounder, two_people):
-    best, second = grounder.rank(two_people, ["the man in red"], top=5)[0]
-    assert best.score > 0.9 > 0.1 > second.score
+    best, second = grounder.rank(two_people, ["the man in red"], top=5, min_score=0)[0]
+    assert best.score > grounder.min_score > second.score
     assert overlap(second, 0, passing(0)[1][1]) > 0.8
 
 
@@ -100,9 +64,9 @@ def test_an_absent_thing_gives_the_empty_tube(grounder, two_people):
 def test_a_video_is_analysed_once_until_it_changes(grounder, tmp_path):
     video = film(tmp_path / "clip.mp4", 10, passing)
     grounder.ground(video, "the man in red")
-    looks = grounder.detector.looks
+    calls = grounder.models.detector.calls
     grounder.ground_all(video, ["the man in blue", "a ball"])
-    assert grounder.detector.looks == looks
+    assert grounder.models.detector.calls == calls
     film(video, 10, lambda frame: [])
     assert grounder.ground(video, "the man in red").span == (0, 0)
 
@@ -160,3 +124,90 @@ def test_cues_narrow_the_span(grounder, visit):
     for sentence, seconds in expected.items():
         tube = grounder.ground(visit, sentence)
         assert (tube.start_seconds, tube.end_seconds) == pytest.approx(seconds, abs=0.6), sentence
+
+
+def test_a_wrong_description_is_turned_down_and_keeps_its_score(grounder, two_people):
+    refused = grounder.ground(two_people, "the man in green")
+    nearest = grounder.ground(two_people, "the man in green", min_score=0)
+    assert (len(refused), len(nearest)) == (0, 40)
+    assert 0 < refused.score == nearest.score < grounder.min_score
+
+
+def test_top_gives_everyone_who_fits_once(grounder, tmp_path):
+    def blocks(frame):
+        return [*passing(frame), (RED, person(110 + 3 * frame, 10))][::-1]
+
+    tubes = grounder.rank(film(tmp_path / "clip.mp4", 30, blocks), ["every person in red"], 5)[0]
+    assert sorted(round(tube.boxes[0, 0], -1) for tube in tubes) == [20, 110]
+
+
+def test_nobody_enters_by_being_there_when_a_segment_starts(grounder, tmp_path):
+    def blocks(frame):
+        return [(RED, person(100 + frame)), *([(BLUE, person(2 * frame - 60, 80))] * (frame >= 30))]
+
+    video = film(tmp_path / "clip.mp4", 60, blocks)
+    assert overlap(grounder.ground(video, "someone enters", (10, 60)), 50, person(40, 80)) > 0.7
+
+
+def test_a_caption_bar_hides_no_cut(grounder, tmp_path):
+    stripes = [((255, 255, 255), [x, 112 + x % 16, x + 4, 126 + x % 16]) for x in range(0, 256, 9)]
+    blocks = [((0, 0, 0), [0, 108, 256, 144]), *stripes, (RED, person(90))]
+    video = film(tmp_path / "clip.mp4", 40, lambda f: blocks, lambda f: f // 25 * 150)
+    assert [tube.span for tube in grounder.rank(video, ["a man"], top=5)[0]] == [(0, 25), (25, 40)]
+
+
+def tumbling(x, lowness):
+    """From standing at 0 to lying at 1, with the feet in place."""
+    width, height = (16, 44 - 30 * lowness) if lowness < 0.7 else (44 * lowness, 16)
+    return [x, int(100 - height), int(x + width), 100]
+
+
+@pytest.fixture(scope="module")
+def down_and_up(tmp_path_factory):
+    """At 3 s the red man falls, the blue one gets up, and the green one goes on standing."""
+
+    def blocks(frame):
+        done = np.clip((frame - 30) / 8, 0, 1)
+        return [
+            (RED, tumbling(20, done)),
+            (BLUE, tumbling(110, 1 - done)),
+            (GREEN, person(210, 56)),
+        ]
+
+    return film(tmp_path_factory.mktemp("clips") / "fall.mp4", 70, blocks)
+
+
+def test_the_order_of_frames_tells_falling_from_getting_up(grounder, down_and_up):
+    falls, rises = grounder.ground_all(down_and_up, ["the man who falls down", "a man gets up"])
+    assert overlap(falls, 60, tumbling(20, 1)) > 0.7
+    assert (falls.start_seconds, falls.end_seconds) == pytest.approx((3, 7), abs=0.8)
+    assert overlap(rises, 38, tumbling(110, 0)) > 0.6
+    assert rises.start_frame < 34 < rises.end_frame
+
+
+def test_explain_names_the_reading_and_the_evidence(grounder, two_people):
+    text = grounder.explain(two_people, "footage of the man in red walking left")
+    assert "appearance: a man in red" in text
+    assert "direction: left" in text
+    assert any("against" in line and "colours" in line for line in text.splitlines())
+
+
+def test_a_tube_converts_to_its_record(grounder, two_people):
+    grounder.name = "zero-shot"
+    tube = grounder.ground(two_people, "the man in red")
+    record = json.loads(json.dumps(tube.to_record(id="1")))
+    assert record == json.loads(Record(id="1").answered(tube).to_json())
+    assert record["model"] == "zero-shot"
+
+
+def test_two_threads_each_get_their_own_videos_tube(grounder, two_people, tmp_path):
+    videos = [two_people, film(tmp_path / "short.mp4", 12, passing)] * 3
+    with ThreadPoolExecutor(2) as pool:
+        tubes = pool.map(lambda video: grounder.ground(video, "the man in red"), videos)
+    assert [len(tube) for tube in tubes] == [40, 12] * 3
+
+
+def test_an_endless_sentence_is_refused_at_once(grounder, two_people):
+    with pytest.raises(StvgbertError, match="Shorten"):
+        grounder.ground(two_people, "man " * 250_000)
+    assert grounder.models.detector.calls == 0
