@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from stvgbert.index.detections import intersection_over_area
-from stvgbert.index.smoothing import SceneSteps, Sighting
+from stvgbert.index.tracking.smoothing import SceneSteps, Sighting
 from stvgbert.tube import Boxes, box_area, clip_boxes
 
 NARROW_ASPECT = 0.6

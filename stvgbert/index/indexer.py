@@ -9,9 +9,9 @@ from stvgbert.console import progress
 from stvgbert.index.categories import PEOPLE, THINGS
 from stvgbert.index.detections import FrameDetections, select_detections
 from stvgbert.index.entry import VideoIndex
-from stvgbert.index.keyframes import find_keyframes
 from stvgbert.index.models import Models
-from stvgbert.index.scenes import find_tracks
+from stvgbert.index.tracking.keyframes import find_keyframes
+from stvgbert.index.tracking.scenes import find_tracks
 from stvgbert.index.tracks import IndexedTrack
 from stvgbert.tube import Image
 from stvgbert.video.decode import picture_size, read_frames

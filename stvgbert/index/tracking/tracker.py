@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stvgbert.index.keyframes import Keyframe
-from stvgbert.index.smoothing import Sighting
-from stvgbert.index.stitching import stitch
+from stvgbert.index.tracking.keyframes import Keyframe
+from stvgbert.index.tracking.smoothing import Sighting
+from stvgbert.index.tracking.stitching import stitch
 from stvgbert.index.vectors import Vectors, unit
 from stvgbert.proposals.cleanup import reconnect, remove_duplicates
 from stvgbert.proposals.settings import TrackingSettings

@@ -6,9 +6,9 @@ from itertools import groupby
 import numpy as np
 
 from stvgbert.index.crops import choose_crops
-from stvgbert.index.keyframes import PICTURE_SIDE, Keyframe
-from stvgbert.index.smoothing import SceneSteps, smooth_boxes, steps_in_view, travelled
-from stvgbert.index.tracking import ObjectTracker
+from stvgbert.index.tracking.keyframes import PICTURE_SIDE, Keyframe
+from stvgbert.index.tracking.smoothing import SceneSteps, smooth_boxes, steps_in_view, travelled
+from stvgbert.index.tracking.tracker import ObjectTracker
 from stvgbert.index.tracks import IndexedTrack
 from stvgbert.video.decode import picture_size
 from stvgbert.video.probe import Video

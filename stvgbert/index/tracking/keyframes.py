@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stvgbert.console import progress
-from stvgbert.index.changes import box_correlations, has_changed, is_same_scene
 from stvgbert.index.detections import FrameDetections
-from stvgbert.index.flow import Flow, FlowEstimator, Grey
+from stvgbert.index.tracking.changes import box_correlations, has_changed, is_same_scene
+from stvgbert.index.tracking.flow import Flow, FlowEstimator, Grey
 from stvgbert.proposals.scenes import SceneReader
 from stvgbert.tube import Boxes, Image, box_area
 from stvgbert.video.decode import Frame, picture_size

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from stvgbert.index.flow import Flow, Grey
+from stvgbert.index.tracking.flow import Flow, Grey
 from stvgbert.index.vectors import unit
 from stvgbert.proposals.appearance import crops
 from stvgbert.tube import Boxes, clip_boxes

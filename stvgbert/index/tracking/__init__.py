@@ -1,0 +1,1 @@
+"""From a video to its tracks: keyframes, optical flow, association, stitching and smoothing."""
