@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from stvgbert.datasets.records import HOW_FRAMES_COUNT
+from stvgbert.datasets.records import HOW_FRAMES_COUNT, HOW_TO_SAY_ABSENT
 
 FRAME_COUNT_TOLERANCE = 2
 SIZE_TOLERANCE = 2
@@ -35,12 +35,12 @@ def _above(low: float) -> tuple[str, dict[str, Any]]:
     return "ExpectColumnValuesToBeBetween", {"min_value": low, "strict_min": True}
 
 
-_ABSENT: tuple[str, dict[str, Any]] = "ExpectColumnValuesToBeNull", {}
+_NULL: tuple[str, dict[str, Any]] = "ExpectColumnValuesToBeNull", {}
 _UNIQUE: tuple[str, dict[str, Any]] = "ExpectColumnValuesToBeUnique", {}
 _BOXES = "Write each box as [x1, y1, x2, y2] in the pixels of the upright video."
 
 RECORD_CHECKS = (
-    Check("record_is_readable", "unreadable", *_ABSENT, "{unreadable}", "{line_remedy}"),
+    Check("record_is_readable", "unreadable", *_NULL, "{unreadable}", "{line_remedy}"),
     Check("id_is_stated", "id_length", *_above(0), "its id is blank", "Give it one."),
     Check("id_is_unique", "id", *_UNIQUE, "another record has this id", "Give each its own."),
     Check("video_is_stated", "video_length", *_above(0), "it names no video", "Add `video`."),
@@ -50,6 +50,13 @@ RECORD_CHECKS = (
         *_above(0),
         "its sentence is blank",
         "Add `sentence`, saying who or what is meant.",
+    ),
+    Check(
+        "absent_has_no_span",
+        "stated_beside_absent",
+        *_NULL,
+        "it is marked absent, but has {stated_beside_absent}",
+        "Remove `absent` if the target is there, and otherwise the frames and boxes.",
     ),
     Check(
         "span_is_whole",
@@ -63,7 +70,7 @@ RECORD_CHECKS = (
         "span_length",
         *_above(0),
         "its span {span} is empty or starts before frame 0",
-        HOW_FRAMES_COUNT,
+        f"{HOW_FRAMES_COUNT} {HOW_TO_SAY_ABSENT}",
     ),
     Check(
         "segment_holds_frames",
@@ -103,14 +110,14 @@ RECORD_CHECKS = (
     Check(
         "recording_is_in_one_split",
         "other_split",
-        *_ABSENT,
+        *_NULL,
         "it is in {split}, but its recording is also in {other_split}, as {other_video}",
         "Give one split to all records that share a group, a video or a copy of it.",
     ),
 )
 
 VIDEO_CHECKS = (
-    Check("video_decodes", "video_fault", *_ABSENT, "{video_fault}", "{video_remedy}"),
+    Check("video_decodes", "video_fault", *_NULL, "{video_fault}", "{video_remedy}"),
     Check(
         "frame_count_matches",
         "frame_count_error",

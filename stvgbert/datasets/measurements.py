@@ -8,7 +8,7 @@ import numpy as np
 from stvgbert.datasets.dataset import VideoFacts
 from stvgbert.datasets.expectations import FRAME_COUNT_TOLERANCE
 from stvgbert.datasets.recordings import given_split, recordings
-from stvgbert.datasets.records import Record
+from stvgbert.datasets.records import TUBE_FIELDS, Record
 from stvgbert.tube import Boxes, Span
 
 Row = dict[str, Any]
@@ -23,14 +23,17 @@ def measure(record: Record, video: VideoFacts | None) -> Row:
         "video_length": len(record.video),
         "sentence_length": len(record.sentence.strip()),
     }
-    if not record.is_query:
+    if record.absent:
+        stated = [name for name in TUBE_FIELDS if getattr(record, name) is not None]
+        row["stated_beside_absent"] = ", ".join(stated) or None
+    elif not record.is_query:
         row["span_ends"] = (record.start_frame is not None) + (record.end_frame is not None)
     if segment := record.segment:
         end = min(segment[1], video.frame_count) if video else segment[1]
         row |= {"segment": _shown(segment), "segment_length": _length((segment[0], end))}
     if video:
         row |= _stated_facts(record, video)
-    if span := record.span:
+    if (span := record.span) and not record.absent:
         row |= {"span": _shown(span), "span_length": _length(span)}
         if _length(span):
             row |= _answer(record, span, video)
@@ -92,7 +95,7 @@ def _answer(record: Record, span: Span, video: VideoFacts | None) -> Row:
 
 def _boxes(boxes: Boxes, start: int, video: VideoFacts | None) -> Row:
     sides = np.minimum(boxes[:, 2] - boxes[:, 0], boxes[:, 3] - boxes[:, 1])
-    # The suite takes NaN for a value that is absent, and would let it pass.
+    # The suite takes NaN for a missing value, and would let it pass.
     sides[~np.isfinite(sides)] = 0
     thinnest = int(sides.argmin())
     row: Row = {"thinnest_side": float(sides[thinnest]), "thinnest_frame": start + thinnest}

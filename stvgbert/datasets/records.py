@@ -27,7 +27,7 @@ ABSENT_WITH_TUBE = (
     "is marked absent, but has frames or boxes. Remove absent if the target is there, and "
     "otherwise remove start_frame, end_frame and boxes."
 )
-ANSWER_FIELDS = ("start_frame", "end_frame", "boxes", "absent")
+TUBE_FIELDS = ("start_frame", "end_frame", "boxes")
 PREDICTION_FIELDS = ("score", "model", "start_seconds", "end_seconds")
 
 Split = Literal["train", "val", "test"]
@@ -109,7 +109,7 @@ class Record(BaseModel):
 
     def unanswered(self) -> Self:
         """This record as a query: all that a system may see of it."""
-        return self.replace(**dict.fromkeys(ANSWER_FIELDS + PREDICTION_FIELDS))
+        return self.replace(**dict.fromkeys(TUBE_FIELDS + PREDICTION_FIELDS), absent=None)
 
     def answered(self, tube: Tube) -> Self:
         """This record with `tube` in place of whatever answer it held."""

@@ -91,5 +91,5 @@ def _read_predictions(path: Path, records: Sequence[Record]) -> dict[str, Record
 def _overlay(record: Record, answer: Record, style: Literal["truth", "prediction"]) -> Overlay:
     if fault := answer.answer_fault():
         raise StvgbertError(fault)
-    assert answer.span
-    return Overlay(record.sentence, answer.span if answer.boxes is None else answer.tube(), style)
+    span = answer.span or (0, 0)  # Absent truth is drawn like the empty answer, as "no match".
+    return Overlay(record.sentence, span if answer.boxes is None else answer.tube(), style)

@@ -43,7 +43,7 @@ class _Recording:
     digests: dict[str, str | None]
     """By video; None for one that was set aside."""
     labelled: bool
-    """Whether it has a usable label, and so counts towards a split's share."""
+    """Whether it has a usable label with a span, and so counts towards a split's share."""
     given: Split | None
     split: Split | None = None
 
@@ -59,7 +59,7 @@ def assign_splits(
     val_from_train = settings.val > 0 and all(one.given != "val" for one in labelled)
     _recall(found, entries, videos, val_from_train)
     _place(labelled, settings, val_from_train)
-    _place_unusable(found, settings)
+    _place_the_rest(found, settings)
 
     records, usable = [*dataset.records, *dataset.set_aside], len(dataset.records)
     for one in found:
@@ -79,8 +79,8 @@ def _recordings(dataset: Dataset, videos: dict[str, VideoFacts]) -> list[_Record
     for positions in recordings(records, videos):
         members = [records[at] for at in positions]
         digests = {record.video: digest_of.get(record.video) for record in members if record.video}
-        labelled = any(at < usable and not records[at].is_query for at in positions)
-        if digests and (labelled or positions[-1] >= usable):
+        labelled = any(at < usable and records[at].span for at in positions)
+        if digests and any(at >= usable or not records[at].is_query for at in positions):
             found.append(_Recording(positions, members, digests, labelled, given_split(members)))
     return found
 
@@ -158,8 +158,8 @@ def _place(labelled: Sequence[_Recording], settings: SplitSettings, val_from_tra
         say("No recording is in test. Add videos, or give some records the split `test`.")
 
 
-def _place_unusable(found: Sequence[_Recording], settings: SplitSettings) -> None:
-    """Recordings that were wholly set aside get a split too, to be counted in its scores."""
+def _place_the_rest(found: Sequence[_Recording], settings: SplitSettings) -> None:
+    """Recordings with only absent truth or set-aside records get a split, to be counted there."""
     counts = Counter(one.split for one in found)
     for one in found:
         if one.split is None:

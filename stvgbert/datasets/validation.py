@@ -22,8 +22,8 @@ from stvgbert.tube import clip_boxes
 Entry = Record | BadLine
 CHECKS = RECORD_CHECKS + VIDEO_CHECKS
 SUMMARY = (
-    "Records: {records}. Usable: {usable} (queries: {queries}). Set aside: {set_aside}. "
-    "Videos: {videos}. Boxes clipped: {boxes_clipped}."
+    "Records: {records}. Usable: {usable} (queries: {queries}, absent: {absent}). "
+    "Set aside: {set_aside}. Videos: {videos}. Boxes clipped: {boxes_clipped}."
 )
 
 
@@ -54,6 +54,7 @@ class Validation:
             "records": usable + set_aside,
             "usable": usable,
             "queries": sum(record.is_query for record in self.dataset.records),
+            "absent": sum(bool(record.absent) for record in self.dataset.records),
             "set_aside": set_aside,
             "videos": len(self.dataset.videos),
             "boxes_clipped": self.boxes_clipped,
