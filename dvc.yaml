@@ -94,6 +94,7 @@ stages:
         - stvgbert/proposals/store.py
         - stvgbert/proposals/track.py
         - stvgbert/proposals/tracker.py
+        - stvgbert/registry/video_index.py
         - stvgbert/stages/evaluate.py
         - stvgbert/systems/grounder.py
         - stvgbert/systems/last_video.py

@@ -143,10 +143,23 @@ stages:
         - stvgbert/evaluation/metrics.py
         - stvgbert/evaluation/presence.py
         - stvgbert/evaluation/protocols.py
+        - stvgbert/index
+        - stvgbert/language
         - stvgbert/limits.py
         - stvgbert/nn
         - stvgbert/project/params.py
+        - stvgbert/proposals/appearance.py
+        - stvgbert/proposals/cleanup.py
+        - stvgbert/proposals/colours.py
+        - stvgbert/proposals/detection.py
+        - stvgbert/proposals/kalman.py
+        - stvgbert/proposals/pretrained.py
+        - stvgbert/proposals/scenes.py
+        - stvgbert/proposals/settings.py
+        - stvgbert/proposals/track.py
+        - stvgbert/proposals/tracker.py
         - stvgbert/registry/provenance.py
+        - stvgbert/registry/video_index.py
         - stvgbert/reports/ablations.py
         - stvgbert/reports/estimates.py
         - stvgbert/stages/ablation.py
@@ -168,6 +181,7 @@ stages:
         - stvgbert/systems/predict.py
         - stvgbert/systems/resumable.py
         - stvgbert/systems/stvgbert_ablation.py
+        - stvgbert/systems/zero_shot
         - stvgbert/training/settings.py
         - stvgbert/tube.py
         - stvgbert/video/colour.py
@@ -209,6 +223,7 @@ stages:
         - stvgbert/evaluation/metrics.py
         - stvgbert/evaluation/presence.py
         - stvgbert/evaluation/protocols.py
+        - stvgbert/index
         - stvgbert/language
         - stvgbert/limits.py
         - stvgbert/nn
@@ -229,6 +244,7 @@ stages:
         - stvgbert/proposals/track.py
         - stvgbert/proposals/tracker.py
         - stvgbert/registry/provenance.py
+        - stvgbert/registry/video_index.py
         - stvgbert/reports/ablations.py
         - stvgbert/reports/estimates.py
         - stvgbert/stages/ablation.py
@@ -247,6 +263,7 @@ stages:
         - stvgbert/systems/tube_matcher/network.py
         - stvgbert/systems/tube_matcher/ranking.py
         - stvgbert/systems/tube_matcher/settings.py
+        - stvgbert/systems/zero_shot
         - stvgbert/training/settings.py
         - stvgbert/tube.py
         - stvgbert/video/colour.py

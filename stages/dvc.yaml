@@ -121,6 +121,45 @@ stages:
       - metrics/proposals.json:
           cache: false
 
+  index:
+    desc: Find and describe the people and things in new or changed videos
+    wdir: ..
+    cmd: python -m stvgbert stage index
+    deps:
+      - artifacts/checked/videos.json
+      - stvgbert/index
+      - stvgbert/language/vocabulary.py
+      - stvgbert/nn/configs.py
+      - stvgbert/nn/device.py
+      - stvgbert/nn/hub.py
+      - stvgbert/nn/saving.py
+      - stvgbert/project/params.py
+      - stvgbert/proposals/appearance.py
+      - stvgbert/proposals/cleanup.py
+      - stvgbert/proposals/colours.py
+      - stvgbert/proposals/detection.py
+      - stvgbert/proposals/kalman.py
+      - stvgbert/proposals/pretrained.py
+      - stvgbert/proposals/scenes.py
+      - stvgbert/proposals/settings.py
+      - stvgbert/proposals/track.py
+      - stvgbert/proposals/tracker.py
+      - stvgbert/stages/index.py
+      - stvgbert/tube.py
+      - stvgbert/video/colour.py
+      - stvgbert/video/container.py
+      - stvgbert/video/decode.py
+      - stvgbert/video/packets.py
+      - stvgbert/video/probe.py
+      - stvgbert/video/sampling.py
+      - stvgbert/video/truncation.py
+    params:
+      - data.root
+      - zero-shot # Only the settings that shape the index make it analyse a video again.
+    outs:
+      - artifacts/index:
+          persist: true
+
   train-stvgbert:
     wdir: ..
     cmd: python -m stvgbert stage train stvgbert
@@ -226,6 +265,7 @@ stages:
     wdir: ..
     cmd: python -m stvgbert stage train zero-shot
     deps:
+      - artifacts/index
       - stvgbert/index/settings.py
       - stvgbert/nn/hub.py
       - stvgbert/nn/saving.py

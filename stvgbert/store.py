@@ -1,4 +1,4 @@
-"""The per-video cache under frames, features and proposals."""
+"""The per-video cache under frames, features, proposals and the index."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress

@@ -32,13 +32,14 @@ def ground(
     from stvgbert.datasets.records import Record
     from stvgbert.outputs import Output
     from stvgbert.registry.serving import load_model
+    from stvgbert.registry.video_index import index_covering, with_index
     from stvgbert.systems.predict import prediction
     from stvgbert.video.probe import probe
 
     _refuse_file_names(sentences)
     probed = probe(video)  # Before the model, which may be a long download.
     output = Output(render, "render", [video, *_files_of(model)], force) if render else None
-    grounder = load_model(model)
+    grounder = with_index(load_model(model), index_covering(video))
     ranked = grounder.rank(video, sentences, top, min_score)
     for number, (sentence, tubes) in enumerate(zip(sentences, ranked, strict=True), 1):
         if explain:
@@ -79,12 +80,13 @@ def predict(
     from stvgbert.errors import StvgbertError
     from stvgbert.outputs import Output
     from stvgbert.registry.serving import load_model, records_to_answer
+    from stvgbert.registry.video_index import dataset_index, with_index
     from stvgbert.systems.predict import predict_what_we_can
 
     records = records_to_answer(dataset, split)
     inputs = {dataset / ANNOTATIONS, *(dataset / r.video for r in records), *_files_of(model)}
     output = Output(out, "predictions", inputs, force)
-    grounder = load_model(model)
+    grounder = with_index(load_model(model), dataset_index(dataset))
     if min_score is not None:
         grounder.min_score = min_score
     answers, faults = predict_what_we_can(grounder, dataset, records)

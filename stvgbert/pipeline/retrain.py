@@ -13,6 +13,7 @@ from stvgbert.registry.index import Decision, Registry, Version
 from stvgbert.registry.promotion import NEW, Metrics, judge, unseen_validation
 from stvgbert.registry.provenance import Provenance, data_hash
 from stvgbert.registry.versions import folder_digest, holds, intact, register, serve
+from stvgbert.registry.video_index import project_index, with_index
 from stvgbert.systems.loading import load_grounder
 from stvgbert.systems.predict import predict
 from stvgbert.systems.table import ZERO_SHOT
@@ -67,10 +68,10 @@ def compare(project: Project) -> Comparison:
 
     truth = unseen_validation(dataset, list(models.values()))
     queries, protocol = [one.unanswered() for one in truth], project.params.evaluate.protocol
-    scores = {
-        name: score(truth, predict(load_grounder(model), dataset.root, queries), protocol)
-        for name, model in models.items()
-    }
+    scores = {}
+    for name, model in models.items():
+        grounder = with_index(load_grounder(model), project_index(project))
+        scores[name] = score(truth, predict(grounder, dataset.root, queries), protocol)
     project.require_unchanged(dataset, truth)
     return comparison(*judge(scores, project.params.retrain.margin), scores)
 

@@ -14,6 +14,7 @@ from stvgbert.evaluation.baselines import whole_frame
 from stvgbert.evaluation.metrics import score, score_sentences
 from stvgbert.files import atomic, read_json, write_json
 from stvgbert.project.project import Project
+from stvgbert.registry.video_index import project_index, with_index
 from stvgbert.systems.loading import load_grounder
 from stvgbert.systems.predict import predict
 from stvgbert.systems.resumable import resumable
@@ -30,7 +31,8 @@ def run(project: Project, system: str) -> None:
     queries = [record for record in dataset.records if record.is_query]
     decoys = _with_other_sentences(present, dataset.records)
     model = project.model(system)
-    with resumable(load_grounder(model), model, project.scratch / "answers" / system) as grounder:
+    loaded = with_index(load_grounder(model), project_index(project))
+    with resumable(loaded, model, project.scratch / "answers" / system) as grounder:
         answers = predict(grounder, dataset.root, [*truth, *decoys, *queries])
         project.require_unchanged(dataset, answers)
     answered, misled = answers[: len(truth)], answers[len(truth) : len(truth) + len(decoys)]

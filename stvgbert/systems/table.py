@@ -71,6 +71,7 @@ SYSTEMS = {
             ZeroShotSettings,
             loader="stvgbert.systems.zero_shot.grounder",
             trainer="stvgbert.stages.trainers.zero_shot",
+            stores=("index",),
             learns=False,
         ),
     )

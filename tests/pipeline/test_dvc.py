@@ -137,10 +137,10 @@ def test_a_video_replaced_behind_a_link_is_validated_again(tmp_path):
 
 
 def test_an_experiment_outlives_a_run_in_the_project(tmp_path):
-    root = tiny_project(tmp_path, {"systems": ["zero-shot"]})
+    root = tiny_project(tmp_path)
     lines = []
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as other_run:
         busy = {"write": {"artifacts/frames": {"pid": other_run.pid, "cmd": "dvc repro"}}}
         write_json(root / ".dvc/tmp/rwlock", busy)
-        dvc(root, ["exp", "run", "--temp", "stages/dvc.yaml:train-zero-shot"], lines.append)
+        dvc(root, ["exp", "run", "--temp", "stages/dvc.yaml:demo"], lines.append)
     assert any(line.startswith("Ran experiment") for line in lines)

@@ -5,8 +5,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from stvgbert.index.entry import VideoIndex
-from stvgbert.index.indexer import index_video
 from stvgbert.index.models import Models
+from stvgbert.index.store import analyse
 from stvgbert.nn.saving import read_settings
 from stvgbert.systems.grounder import Grounder, Query, VideoPath, checked_video
 from stvgbert.systems.zero_shot.explanation import explain
@@ -25,7 +25,7 @@ class ZeroShotGrounder(Grounder):
         self.settings, self.models, self.ranker = settings, models, ranker
         self.min_score = settings.min_score
         self.index_of: Callable[[Video], VideoIndex] = lru_cache(maxsize=1)(
-            lambda video: index_video(video, models)
+            lambda video: analyse(video, models)
         )
         """By default the last video's is kept in memory, and nothing is written."""
 
