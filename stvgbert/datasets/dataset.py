@@ -9,6 +9,7 @@ from stvgbert.datasets.records import Record, Split, read_records, write_records
 from stvgbert.files import read_json, write_json
 
 RECORDS = "records.jsonl"
+REJECTED = "rejected.jsonl"
 SET_ASIDE = "set_aside.jsonl"
 VIDEOS = "videos.json"
 
@@ -31,9 +32,15 @@ class Dataset:
     root: Path
     """The folder that each record's `video` is relative to."""
     records: list[Record]
+    """Labels and queries. A prediction that nobody reviewed is here as a query."""
     videos: dict[str, VideoFacts]
     """By each usable record's `video`."""
     set_aside: list[Record] = field(default_factory=list)
+    rejected: list[Record] = field(default_factory=list)
+    """Tubes that a person turned down, kept apart so that nothing takes one for a target.
+
+    Each has its recording's split, or none while that recording has no label.
+    """
 
     def split(self, name: Split) -> list[Record]:
         return [record for record in self.records if record.split == name]
@@ -41,12 +48,14 @@ class Dataset:
     def save(self, folder: Path) -> None:
         write_records(folder / RECORDS, self.records)
         write_records(folder / SET_ASIDE, self.set_aside)
+        write_records(folder / REJECTED, self.rejected)
         write_json(folder / VIDEOS, {name: asdict(v) for name, v in sorted(self.videos.items())})
 
     @classmethod
     def load(cls, folder: Path, root: Path) -> Self:
         records, set_aside = read_records(folder / RECORDS), read_records(folder / SET_ASIDE)
-        return cls(root, records, load_videos(folder), set_aside)
+        rejected = read_records(folder / REJECTED) if (folder / REJECTED).exists() else []
+        return cls(root, records, load_videos(folder), set_aside, rejected)
 
 
 def load_videos(folder: Path) -> dict[str, VideoFacts]:

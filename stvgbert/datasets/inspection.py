@@ -1,18 +1,20 @@
 """Proving that a dataset's videos decode, and remembering it."""
 
-from collections.abc import Callable, Iterable
+import os
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import av
 
 from stvgbert.datasets.dataset import VideoFacts
 from stvgbert.errors import StvgbertError
-from stvgbert.files import file_digest, file_stamp, read_json, write_json
+from stvgbert.files import read_json, write_json
 from stvgbert.parallel import on_all_cores
-from stvgbert.store import VideoStore
+from stvgbert.store import VideoStore, content_digests
 from stvgbert.video.bitstream import stream_digest
 from stvgbert.video.probe import VideoError, probe_by_decoding
 
@@ -31,53 +33,39 @@ def inspect_videos(
 
     A file is hashed once while it is unchanged, and a content is decoded once under any name.
     """
-    stamps = {name: _stamp(root / name) for name in sorted(names)}
-    by_stamp = {stamp: root / name for name, stamp in stamps.items() if stamp}
-    digests = _each_once(_digest, by_stamp, cache and cache / "digests", "Hashing videos")
-    by_digest = {digest: by_stamp[stamp] for stamp, digest in digests.items() if digest}
-    findings = _each_once(_decode, by_digest, cache and cache / "facts", "Checking videos")
+    paths = {name: root / name for name in sorted(names)}
+    with TemporaryDirectory() as scratch:
+        cache = cache or Path(scratch)
+        digests = content_digests(list(paths.values()), cache / "digests")
+        by_digest = dict(zip(digests, paths.values(), strict=True))
+        findings = _findings({d: path for d, path in by_digest.items() if d}, cache / "probes")
     sound, faults = {}, {}
-    for name, stamp in stamps.items():
-        finding = findings.get(digests[stamp], UNREADABLE) if stamp else MISSING
-        if isinstance(finding, str):
+    for (name, path), digest in zip(paths.items(), digests, strict=True):
+        if not digest:
+            # Unlike `Path.is_file`, this does not raise for a name that is too long.
+            faults[name] = UNREADABLE if os.path.isfile(path) else MISSING  # noqa: PTH113
+        elif isinstance(finding := findings[digest], str):
             faults[name] = finding
         else:
             sound[name] = VideoFacts(**finding)
     return sound, faults
 
 
-def _each_once(
-    job: Callable[[str, Path], Any], paths: dict[str, Path], folder: Path | None, label: str
-) -> dict[str, Any]:
-    """`job` of each key and path. Results are stored as they come, so a killed run keeps them."""
-    store = folder and VideoStore(folder, ".json", FORMAT_VERSION, av.__version__)
-    results = {}
-    for key in paths:
-        if store and key in store:
+def _findings(paths: dict[str, Path], folder: Path) -> dict[str, Any]:
+    """By digest, what decoding shows. Each is stored as it comes, so a killed run keeps it."""
+    store = VideoStore(folder, ".json", FORMAT_VERSION, av.__version__).made_by(__name__)
+    findings = {}
+    for digest in paths:
+        if digest in store:
             with suppress(StvgbertError):  # A damaged entry is made again.
-                results[key] = read_json(store.path(key))
+                findings[digest] = read_json(store.path(digest))
 
-    def run(key: str) -> None:
-        results[key] = job(key, paths[key])
-        if store and results[key] is not None:
-            write_json(store.path(key), results[key])
+    def decode(digest: str) -> None:
+        findings[digest] = _decode(digest, paths[digest])
+        write_json(store.path(digest), findings[digest])
 
-    on_all_cores(run, [key for key in paths if key not in results], label)
-    return {key: results[key] for key in paths}
-
-
-def _stamp(path: Path) -> str | None:
-    try:
-        return file_stamp(path) if path.is_file() else None
-    except OSError:
-        return None
-
-
-def _digest(_stamp: str, path: Path) -> str | None:
-    try:
-        return file_digest(path)
-    except OSError:
-        return None
+    on_all_cores(decode, [digest for digest in paths if digest not in findings], "Checking videos")
+    return findings
 
 
 def _decode(digest: str, path: Path) -> dict[str, Any] | str:

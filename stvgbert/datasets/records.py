@@ -22,6 +22,7 @@ HCSTVG = "hcstvg"
 """The `source` whose `frame_count` is the annotators' own, on which one protocol depends."""
 HOW_FRAMES_COUNT = "Count frames from 0, and make end_frame the first one after the span."
 HOW_TO_SAY_ABSENT = 'If nothing fits the sentence, write "absent": true and no frames or boxes.'
+HOW_TO_SAY_REVIEWED = 'Once you have checked or corrected one, change it to "reviewed": true.'
 TOO_DEEP = f"lists and objects may be nested {MAX_JSON_DEPTH} deep at most"
 ABSENT_WITH_TUBE = (
     "is marked absent, but has frames or boxes. Remove absent if the target is there, and "
@@ -29,6 +30,7 @@ ABSENT_WITH_TUBE = (
 )
 TUBE_FIELDS = ("start_frame", "end_frame", "boxes")
 PREDICTION_FIELDS = ("score", "model", "start_seconds", "end_seconds")
+REVIEW_FIELDS = ("absent", "rejected", "reviewed")
 
 Split = Literal["train", "val", "test"]
 Kind = Literal["declarative", "interrogative"]
@@ -46,6 +48,10 @@ class Record(BaseModel):
     end_frame: Whole | None = None
     absent: bool | None = None
     """True for truth which says that nothing in the video, or its segment, fits the sentence."""
+    rejected: bool | None = None
+    """True where a person says that this tube is not what the sentence means. Another may be."""
+    reviewed: bool | None = None
+    """False on a prediction, until a person has checked it. A label need not state it."""
     split: Annotated[Split | None, BeforeValidator(as_word)] = None
     kind: Annotated[Kind | None, BeforeValidator(as_word)] = None
     segment: tuple[Whole, Whole] | None = None
@@ -75,7 +81,17 @@ class Record(BaseModel):
     @property
     def is_query(self) -> bool:
         """Whether it holds no part of an answer. Absent truth is an answer."""
-        return not self.absent and self._has_no_tube
+        return not (self.absent or self.rejected) and self._has_no_tube
+
+    @property
+    def is_unreviewed(self) -> bool:
+        """Whether it is a prediction that nobody has checked. Only people mark absent or reject."""
+        return self.reviewed is False and not (self.is_query or self.absent or self.rejected)
+
+    @property
+    def is_label(self) -> bool:
+        """Whether it is truth: a span, a tube or absent, which a person gave or checked."""
+        return bool(self.absent) or not (self.is_query or self.is_unreviewed or self.rejected)
 
     @property
     def _has_no_tube(self) -> bool:
@@ -109,11 +125,11 @@ class Record(BaseModel):
 
     def unanswered(self) -> Self:
         """This record as a query: all that a system may see of it."""
-        return self.replace(**dict.fromkeys(TUBE_FIELDS + PREDICTION_FIELDS), absent=None)
+        return self.replace(**dict.fromkeys(TUBE_FIELDS + PREDICTION_FIELDS + REVIEW_FIELDS))
 
     def answered(self, tube: Tube) -> Self:
-        """This record with `tube` in place of whatever answer it held."""
-        return self.replace(absent=None, **tube.answer())
+        """This record as an unreviewed prediction of `tube`, whatever answer it held."""
+        return self.replace(absent=None, rejected=None, reviewed=False, **tube.answer())
 
     def to_json(self) -> bytes:
         stated = {name: value for name, value in self.__dict__.items() if value is not None}

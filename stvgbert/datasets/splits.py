@@ -18,7 +18,6 @@ from stvgbert.datasets.split_file import (
     recalled,
     updated,
 )
-from stvgbert.errors import StvgbertError
 from stvgbert.files import fingerprint
 from stvgbert.settings import Settings
 
@@ -61,26 +60,35 @@ def assign_splits(
     _place(labelled, settings, val_from_train)
     _place_the_rest(found, settings)
 
-    records, usable = [*dataset.records, *dataset.set_aside], len(dataset.records)
+    records, usable = _all_records(dataset)
     for one in found:
         for at, record in zip(one.positions, one.records, strict=True):
             unsplit_query = at < usable and record.is_query and not record.split
             if not unsplit_query and record.split in (None, one.given):
                 records[at] = record.replace(split=one.split)
-    assigned = replace(dataset, records=records[:usable], set_aside=records[usable:])
+    kept = len(dataset.records)
+    assigned = replace(
+        dataset, records=records[:kept], rejected=records[kept:usable], set_aside=records[usable:]
+    )
     return assigned, _record(found, entries, videos, val_from_train)
 
 
+def _all_records(dataset: Dataset) -> tuple[list[Record], int]:
+    """The usable records and then those set aside, with the number of usable ones."""
+    usable = [*dataset.records, *dataset.rejected]
+    return [*usable, *dataset.set_aside], len(usable)
+
+
 def _recordings(dataset: Dataset, videos: dict[str, VideoFacts]) -> list[_Recording]:
-    """All but those that need no split, having only queries or no video."""
-    records, usable = [*dataset.records, *dataset.set_aside], len(dataset.records)
+    """All but those that need no split, having only queries and rejected tubes, or no video."""
+    records, usable = _all_records(dataset)
     digest_of = {name: video.digest for name, video in videos.items()}
     found = []
     for positions in recordings(records, videos):
         members = [records[at] for at in positions]
         digests = {record.video: digest_of.get(record.video) for record in members if record.video}
-        labelled = any(at < usable and records[at].span for at in positions)
-        if digests and any(at >= usable or not records[at].is_query for at in positions):
+        labelled = any(at < len(dataset.records) and records[at].span for at in positions)
+        if digests and any(at >= usable or records[at].is_label for at in positions):
             found.append(_Recording(positions, members, digests, labelled, given_split(members)))
     return found
 
@@ -130,7 +138,8 @@ def _place(labelled: Sequence[_Recording], settings: SplitSettings, val_from_tra
     counts = Counter(one.split for one in labelled)
     # Each split gets its first recording before any gets a second.
     turns: list[Split] = [split for split in wanted if not counts[split]]
-    turns += [] if has_train else ["train"]
+    if not has_train:
+        turns.insert(len(new) - 1, "train")  # With too few recordings, val or test goes without.
     for split, count in wanted.items():
         turns += [split] * (count - max(counts[split], 1))
     unstated = [one for one in new if not one.given]
@@ -148,14 +157,11 @@ def _place(labelled: Sequence[_Recording], settings: SplitSettings, val_from_tra
         moved.split = "val"
         say(f"No val recording was left, so {', '.join(moved.digests)} moved there from train.")
     filled = {one.split for one in labelled}
-    if "train" not in filled or (val_from_train and "val" not in filled):
-        raise StvgbertError(
-            f"The labels come from only {len(labelled)} recording(s), too few to fill train, val "
-            "and test: videos that share a group or their content count as one. Add videos, or "
-            "state each record's `split`, or set a share to 0."
+    if empty := [split for split in wanted if split not in filled]:
+        say(
+            f"No recording is in {' or '.join(empty)}. Add videos, or state each record's `split`. "
+            "Videos that share a group or their content count as one recording."
         )
-    if settings.test and "test" not in filled:
-        say("No recording is in test. Add videos, or give some records the split `test`.")
 
 
 def _place_the_rest(found: Sequence[_Recording], settings: SplitSettings) -> None:

@@ -15,7 +15,14 @@ from stvgbert.datasets.expectations import RECORD_CHECKS, VIDEO_CHECKS, Check, f
 from stvgbert.datasets.formats.benchmarks import read_benchmark
 from stvgbert.datasets.inspection import inspect_videos
 from stvgbert.datasets.measurements import Row, measure, measure_leaks
-from stvgbert.datasets.records import ANNOTATIONS, HCSTVG, BadLine, Record, scan_records
+from stvgbert.datasets.records import (
+    ANNOTATIONS,
+    HCSTVG,
+    HOW_TO_SAY_REVIEWED,
+    BadLine,
+    Record,
+    scan_records,
+)
 from stvgbert.errors import StvgbertError
 from stvgbert.tube import clip_boxes
 
@@ -23,6 +30,7 @@ Entry = Record | BadLine
 CHECKS = RECORD_CHECKS + VIDEO_CHECKS
 SUMMARY = (
     "Records: {records}. Usable: {usable} (queries: {queries}, absent: {absent}). "
+    "Rejected tubes: {rejected}. "
     "Set aside: {set_aside}. Videos: {videos}. Boxes clipped: {boxes_clipped}."
 )
 
@@ -46,15 +54,20 @@ class Validation:
     dataset: Dataset
     problems: list[Problem]
     boxes_clipped: int
+    unreviewed: list[str]
+    """The ids of the predictions that nobody has reviewed. The dataset holds them as queries."""
 
     def to_json(self) -> dict[str, Any]:
         usable, set_aside = len(self.dataset.records), len(self.dataset.set_aside)
+        rejected = len(self.dataset.rejected)
         failed = Counter(problem.check for problem in self.problems)
         return {
-            "records": usable + set_aside,
+            "records": usable + rejected + set_aside,
             "usable": usable,
             "queries": sum(record.is_query for record in self.dataset.records),
             "absent": sum(bool(record.absent) for record in self.dataset.records),
+            "unreviewed": self.unreviewed,
+            "rejected": rejected,
             "set_aside": set_aside,
             "videos": len(self.dataset.videos),
             "boxes_clipped": self.boxes_clipped,
@@ -66,6 +79,11 @@ class Validation:
         """A line for each problem, with the grave ones last, where they are seen."""
         problems = sorted(self.problems, key=lambda problem: problem.set_aside)
         lines = [f"{'Set aside' if one.set_aside else 'Mended'}: {one}" for one in problems]
+        if self.unreviewed:
+            lines.append(
+                f'Not labels: {len(self.unreviewed)} prediction(s) say "reviewed": false, such as '
+                f"{self.unreviewed[0]!r}, and count as queries. {HOW_TO_SAY_REVIEWED}"
+            )
         return "\n".join([*lines, SUMMARY.format_map(self.to_json())])
 
 
@@ -91,13 +109,13 @@ def check_records(entries: Iterable[Entry]) -> list[Problem]:
     return [problem for problems in found for problem in problems]
 
 
-def validate(root: Path, entries: Iterable[Entry], probe_cache: Path | None = None) -> Validation:
-    """Check records and videos. `probe_cache` is a folder that remembers what videos showed."""
+def validate(root: Path, entries: Iterable[Entry], cache: Path | None = None) -> Validation:
+    """Check records and videos. `cache` is a folder that remembers what videos showed."""
     listed = list(entries)
     if not listed:
         raise StvgbertError(f"{root} holds no records. Add some to its annotations.")
     records = [_as_record(entry) for entry in listed]
-    videos, faults = inspect_videos(root, {r.video for r in records if r.video}, probe_cache)
+    videos, faults = inspect_videos(root, {r.video for r in records if r.video}, cache)
     rows = _rows(listed, records, videos, faults)
     usable, set_aside, problems, boxes_clipped = [], [], [], 0
     each = zip(records, rows, _problems(records, rows, CHECKS, root), strict=True)
@@ -109,13 +127,17 @@ def validate(root: Path, entries: Iterable[Entry], probe_cache: Path | None = No
             boxes_clipped += row.get("boxes_clipped", 0)
         problems += grave or found
     used = {record.video: videos[record.video] for record in usable}
-    return Validation(Dataset(root, usable, used, set_aside), problems, boxes_clipped)
+    rejected = [record for record in usable if record.rejected and record.span]
+    usable = [record for record in usable if record.is_label or record.is_query]
+    unreviewed = [one.id for one in listed if isinstance(one, Record) and one.is_unreviewed]
+    dataset = Dataset(root, usable, used, set_aside, rejected)
+    return Validation(dataset, problems, boxes_clipped, unreviewed)
 
 
 def _as_record(entry: Entry) -> Record:
     """A bad line keeps its sound fields, so that it is counted in its own split and kind."""
     if isinstance(entry, Record):
-        return entry
+        return entry.unanswered() if entry.is_unreviewed else entry
     fields = {"id": f"line {entry.number}"}
     for name in ("id", "video", "sentence", "split", "kind", "group", "source"):
         with suppress(KeyError, ValidationError):

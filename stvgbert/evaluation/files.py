@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from stvgbert.console import say
-from stvgbert.datasets.records import Record, UnreadableRecord, iter_records
+from stvgbert.datasets.records import HOW_TO_SAY_REVIEWED, Record, UnreadableRecord, iter_records
 from stvgbert.errors import StvgbertError
 from stvgbert.evaluation.metrics import PredictionError, score
 
@@ -37,6 +37,8 @@ def score_files(truth: Path, predicted: Path, protocol: str, split: str | None) 
             f"{predicted}: ignored {len(unknown)} with an id that {truth} lacks, such as "
             f"{unknown[0]!r}. Predictions are matched by id."
         )
+    if unreviewed := sum(record.is_unreviewed for record in labels):
+        say(f"{truth}: left out {unreviewed} unreviewed prediction(s). {HOW_TO_SAY_REVIEWED}")
     if result["missing"]:
         say(f"{predicted} lacks {result['missing']} of {result['n']} sentences. They score 0.")
     if lacking := result.get("missing_absent"):

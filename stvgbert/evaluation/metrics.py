@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
-from stvgbert.datasets.records import HOW_TO_SAY_ABSENT, Kind, Record
+from stvgbert.datasets.records import HOW_TO_SAY_ABSENT, HOW_TO_SAY_REVIEWED, Kind, Record
 from stvgbert.errors import StvgbertError
 from stvgbert.evaluation.presence import Verdict, presence
 from stvgbert.evaluation.protocols import check_protocol, counted_frames, true_span
@@ -49,7 +49,8 @@ def score(
     """Mean scores in percent, over all sentences and for each kind that is stated.
 
     Of the `n` sentences with a true span, `missing` had no prediction and scored 0. Absent truth
-    enters only the figures of `presence`. `left_out` counts `set_aside` and the queries in `truth`.
+    enters only the figures of `presence`. `left_out` counts `set_aside` and the records of `truth`
+    that are no labels: queries, unreviewed predictions and rejected tubes.
     """
     verdicts: dict[str, Verdict] = {}
 
@@ -59,10 +60,12 @@ def score(
             yield prediction
 
     scores = score_sentences(truth, noting_verdicts(), protocol)
-    labels = [record for record in truth if not record.is_query]
+    labels = [record for record in truth if record.is_label]
+    if not labels and any(record.is_unreviewed for record in truth):
+        raise StvgbertError(f"These are predictions, and no labels. {HOW_TO_SAY_REVIEWED}")
     if not labels:
         raise StvgbertError("No record has a true span. Score against labels, not queries.")
-    left_out = [*set_aside, *(record for record in truth if record.is_query)]
+    left_out = [*set_aside, *(record for record in truth if not record.is_label)]
 
     def summary(chosen: list[Record], left_out: int) -> dict[str, Any]:
         present = [scores[label.id] for label in chosen if not label.absent]
@@ -107,7 +110,7 @@ def _labels(truth: Sequence[Record]) -> dict[str, Record]:
         if record.id in by_id:
             raise StvgbertError(f"Record {record.id!r} appears twice. Give each its own id.")
         by_id[record.id] = record
-        if record.is_query:
+        if not record.is_label:
             continue
         if fault := record.answer_fault():
             raise StvgbertError(fault)
@@ -115,7 +118,7 @@ def _labels(truth: Sequence[Record]) -> dict[str, Record]:
             raise StvgbertError(
                 f"Record {record.id!r}: truth cannot be empty. Give it a span. {HOW_TO_SAY_ABSENT}"
             )
-    return {name: record for name, record in by_id.items() if not record.is_query}
+    return {name: record for name, record in by_id.items() if record.is_label}
 
 
 def _check_prediction(prediction: Record, label: Record, repeated: bool) -> None:

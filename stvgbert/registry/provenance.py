@@ -1,7 +1,7 @@
 """What a saved model was made from. It travels in the model's folder."""
 
 import hashlib
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -23,9 +23,14 @@ class Provenance:
     """Whether it was trained on the synthetic demo alone."""
     params: dict[str, Any]
     trained_on: list[str]
-    """The digests of the videos that it, or a model it was fine-tuned from, learned from."""
+    """The file and stream digests of the videos that taught it or chose its epoch.
+
+    It includes those of a model that it was fine-tuned from.
+    """
     inputs: str = ""
     """A fingerprint of the data, settings, pretrained weights and code that gave its weights."""
+    labels: list[str] = field(default_factory=list)
+    """The `label_digest` of each record that it used, from which it can be fitted again."""
 
     @classmethod
     def of(
@@ -35,11 +40,12 @@ class Provenance:
         params: dict[str, Any],
         parent: Path | None = None,
     ) -> Self:
-        seen = {dataset.videos[record.video].digest for record in used if record.split == "train"}
+        seen = {digest for record in used for digest in video_digests(dataset, record)}
         if inherited := parent and cls.read(parent):
             seen.update(inherited.trained_on)
         demo = all(record.source == SOURCE for record in used)
-        return cls(data_hash(dataset, used), demo, params, sorted(seen))
+        labels = sorted(label_digest(dataset, record) for record in used)
+        return cls(data_hash(dataset, used), demo, params, sorted(seen), labels=labels)
 
     @classmethod
     def read(cls, folder: Path) -> Self | None:
@@ -48,6 +54,19 @@ class Provenance:
 
     def write(self, folder: Path) -> None:
         write_json(folder / PROVENANCE, asdict(self))
+
+
+def video_digests(dataset: "Dataset", record: "Record") -> set[str]:
+    """What recognises the record's video: its file, and its pictures in any container."""
+    video = dataset.videos[record.video]
+    return {video.digest, video.stream_digest or video.digest}
+
+
+def label_digest(dataset: "Dataset", record: "Record") -> str:
+    """Changes with what a record teaches, but not with its id, its split or its video's name."""
+    video = dataset.videos[record.video]
+    content = record.replace(id="", video=video.stream_digest or video.digest, split=None)
+    return hashlib.sha256(content.to_json()).hexdigest()[:DIGEST_LENGTH]
 
 
 def data_hash(dataset: "Dataset", records: list["Record"]) -> str:

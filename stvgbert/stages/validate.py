@@ -8,7 +8,6 @@ from stvgbert.errors import StvgbertError
 from stvgbert.files import write_json
 from stvgbert.project.project import Project
 from stvgbert.project.videos import VALIDATED, ReplacedVideo, current_digests, replaced_videos
-from stvgbert.source import code_fingerprint
 
 CHECKS = "checks.json"
 
@@ -20,8 +19,7 @@ def run(project: Project) -> None:
     entries = list(validation.read_entries(project.data, settings.format))
     named = {str(Path(settings.root, e.video)) for e in entries if isinstance(e, Record)}
     digests = current_digests(project.root, named)
-    probes = project.scratch / "probes" / code_fingerprint("stvgbert.datasets.inspection")
-    result = validation.validate(project.data, entries, probes)
+    result = validation.validate(project.data, entries, project.scratch)
     say(str(result))
     write_json(project.checked / CHECKS, result.to_json())
     usable, set_aside = len(result.dataset.records), len(result.dataset.set_aside)

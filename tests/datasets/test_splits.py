@@ -166,10 +166,19 @@ def test_set_aside_records_follow_their_recording_and_queries_get_nothing():
     assert splits["lost"] == "train"
 
 
-@pytest.mark.parametrize("records", [clips("a"), clips("ab"), clips("abc", group="film")])
-def test_too_few_recordings(records):
-    with pytest.raises(StvgbertError, match="Add videos"):
-        assign(records)
+@pytest.mark.parametrize(
+    ("records", "filled"),
+    [
+        (clips("a"), {"train"}),
+        (clips("ab"), {"train", "test"}),
+        (clips("abcde", group="film"), {"train"}),
+    ],
+)
+def test_with_too_few_recordings_training_comes_first(records, filled, capsys):
+    before, recorded = assign(records)
+    assert set(before.values()) == filled and "Add videos" in capsys.readouterr().err
+    after, _ = assign(records + clips("xy"), recorded)
+    assert before.items() <= after.items() and len(set(after.values())) == 3
 
 
 def test_a_dataset_for_testing_only_needs_no_other_split():

@@ -4,10 +4,14 @@ import shutil
 import numpy as np
 import pytest
 
+from stvgbert import store
 from stvgbert.datasets import inspection
 from stvgbert.datasets.dataset import Dataset
 from stvgbert.datasets.records import ANNOTATIONS, BadLine, write_records
 from stvgbert.datasets.validation import CHECKS, check_records, read_entries, validate
+from stvgbert.project.params import Params
+from stvgbert.project.project import Project
+from stvgbert.stages import validate as validate_stage
 from tests.factories import make_dataset, make_record, make_video
 
 # Videos have 20 frames of 64 x 48 pixels. Each record's id starts with the check that it fails.
@@ -105,9 +109,9 @@ def test_records_alone_with_many_faults():
 
 def test_only_new_content_is_read(tmp_path, monkeypatch):
     read = []
-    for name in ("file_digest", "probe_by_decoding"):
-        real = getattr(inspection, name)
-        monkeypatch.setattr(inspection, name, lambda p, real=real: read.append(p.name) or real(p))
+    for module, name in ((store, "file_digest"), (inspection, "probe_by_decoding")):
+        real = getattr(module, name)
+        monkeypatch.setattr(module, name, lambda p, real=real: read.append(p.name) or real(p))
 
     def inspect(*names):
         read.clear()
@@ -125,6 +129,16 @@ def test_only_new_content_is_read(tmp_path, monkeypatch):
     for entry in (tmp_path / "cache").rglob("*.json"):
         entry.write_text("")
     assert inspect("a.mp4")[0]["a.mp4"].frame_count == 5
+
+
+def test_a_project_hashes_a_new_video_once(tmp_path, monkeypatch):
+    read = []
+    monkeypatch.setattr(store, "file_digest", lambda path: read.append(path.name) or "d1")
+    make_dataset(tmp_path / "data", [make_record()])
+    project = Project(tmp_path, Params.model_validate({"data": {"root": "data"}}))
+    validate_stage.run(project)
+    assert read == ["a.mp4"]
+    assert Dataset.load(project.checked, project.data).videos["videos/a.mp4"].digest == "d1"
 
 
 def test_the_command(cli, tmp_path):
