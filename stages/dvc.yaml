@@ -16,7 +16,8 @@ stages:
     params:
       - demo
     outs:
-      - demo
+      - demo:
+          persist: true # DVC would delete a user's own files here; the stage checks first
 
   frames:
     desc: Sample new or changed videos into packed files

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal
 
 from stvgbert.console import progress, say
 from stvgbert.datasets.records import ANNOTATIONS, BadLine, Record, iter_records
@@ -13,7 +12,7 @@ from stvgbert.errors import StvgbertError
 from stvgbert.files import fingerprint
 from stvgbert.outputs import Output
 from stvgbert.video.probe import probe
-from stvgbert.video.render import Overlay, render
+from stvgbert.video.render import Overlay, Style, render
 
 MAX_STEM = 50
 """Characters, of up to four bytes each. File systems allow 255 bytes."""
@@ -45,11 +44,12 @@ def render_dataset(
     failed = len(bad_lines)
     for record, output in progress(outputs, "Rendering", len(jobs)):
         try:
-            overlays = [] if record.is_query else [_overlay(record, record, "truth")]
+            style: Style = "truth" if record.is_label else "prediction"
+            overlays = [] if record.is_query else [_overlay(record, record, style)]
             if record.id in predicted:
                 overlays.append(_overlay(record, predicted[record.id], "prediction"))
             with output.writing() as scratch:
-                render(probe(root / record.video), scratch, overlays)
+                render(probe(root / record.video), scratch, overlays, record.segment)
         except StvgbertError as error:
             say(f"{root / ANNOTATIONS}: skipped {record.id!r}. {error}")
             failed += 1
@@ -88,7 +88,7 @@ def _read_predictions(path: Path, records: Sequence[Record]) -> dict[str, Record
     return predicted
 
 
-def _overlay(record: Record, answer: Record, style: Literal["truth", "prediction"]) -> Overlay:
+def _overlay(record: Record, answer: Record, style: Style) -> Overlay:
     if fault := answer.answer_fault():
         raise StvgbertError(fault)
     span = answer.span or (0, 0)  # Absent truth is drawn like the empty answer, as "no match".

@@ -32,15 +32,19 @@ def outputs_in_use(folder: Path, stage: dict[str, Any]) -> Iterator[Path]:
 def protect_user_files(root: Path, addresses: Sequence[str]) -> None:
     """Call before DVC runs these stages, or all stages if none is given."""
     demo = root / DEMO_ROOT
-    if (stranger := next(_not_from_demo_stage(demo), None)) and (
-        Project.open(root).data == demo or any(a.endswith(f":{DEMO_ROOT}") for a in addresses)
-    ):
+    # The stage checks too, but a project from an earlier `init` lets DVC delete the folder first.
+    if Project.open(root).data == demo or any(a.endswith(f":{DEMO_ROOT}") for a in addresses):
+        require_only_demo_files(demo)
+    keep_links(root)
+
+
+def require_only_demo_files(demo: Path) -> None:
+    if stranger := next(_not_from_demo_stage(demo), None):
         raise StvgbertError(
             f"The demo stage would delete {demo}, but it did not make {stranger}. Move your own "
             f"files away. If they are a dataset, put them in {DATA}/ and set data.root to "
             f"`{DATA}` in {PARAMS}."
         )
-    keep_links(root)
 
 
 def _not_from_demo_stage(demo: Path) -> Iterator[Path]:

@@ -22,18 +22,12 @@ def write_video(
     fps: Fraction | float,
     times: Sequence[float] | None = None,
     threads: int = 0,
-    comment: str = "",
 ) -> None:
-    """Encode `pictures` as MP4, evenly at `fps` or at their own `times` in seconds.
-
-    `comment` goes into the file's tags.
-    """
+    """Encode `pictures` as MP4, evenly at `fps` or at their own `times` in seconds."""
     with (
         atomic(path) as scratch,
         av.open(str(scratch.resolve()), "w", "mp4", options={"movflags": "faststart"}) as container,
     ):
-        if comment:
-            container.metadata["comment"] = comment
         rate = Fraction(fps).limit_denominator(1001)
         stream = container.add_stream("libx264", rate, {"preset": "superfast", "crf": "23"})
         encoder = stream.codec_context

@@ -13,13 +13,13 @@ from numpy.typing import ArrayLike
 from stvgbert.errors import StvgbertError
 from stvgbert.files import refuse_overwriting
 from stvgbert.tube import Image, Span, Tube, clip_boxes
-from stvgbert.video.container import VideoError, open_video
 from stvgbert.video.decode import Size, read_frames
 from stvgbert.video.encode import write_video
 from stvgbert.video.lettering import letter
 from stvgbert.video.probe import Video
 
 Colour = tuple[int, int, int]
+Style = Literal["truth", "prediction"]
 
 TRUTH: Colour = (0, 220, 130)
 PREDICTIONS: tuple[Colour, ...] = (
@@ -35,8 +35,6 @@ RAIL: Colour = (70, 70, 78)
 WHITE: Colour = (255, 255, 255)
 MIN_LONG_SIDE, MAX_LONG_SIDE = 480, 1920
 MIN_WIDTH = 240
-MARK = "Rendered by stvgbert"
-"""The comment tag that tells our renders from a user's own videos. Stored files carry it."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ class Overlay:
     sentence: str
     tube: Tube | Span
     """A bare span has no boxes, and shows only on the timeline."""
-    style: Literal["truth", "prediction"] = "prediction"
+    style: Style = "prediction"
 
     @property
     def span(self) -> Span:
@@ -67,17 +65,7 @@ def render(
             f"{video.path}. Correct or remove `segment`."
         )
     times = video.times[frames] - video.times[frames.start]
-    write_video(out, _pictures(video, frames, overlays), video.fps, times.tolist(), comment=MARK)
-
-
-def is_render(path: Path) -> bool:
-    """Whether `render` wrote this file. False for anything that cannot be read as a video."""
-    try:
-        with open_video(path) as (container, _):
-            tags = container.metadata
-    except (VideoError, OSError):
-        return False
-    return tags.get("comment") == MARK
+    write_video(out, _pictures(video, frames, overlays), video.fps, times.tolist())
 
 
 def draw_boxes(picture: Image, boxes: Iterable[tuple[ArrayLike, Colour]], video: Size) -> Image:

@@ -47,3 +47,8 @@ def test_no_video_of_the_dataset_is_overwritten(cli, tmp_path):
     outcome = cli("render", tmp_path, "--out", tmp_path / "videos")
     assert outcome.code == 1 and "Choose another --out" in outcome.err
     assert (tmp_path / "videos/b.mp4").read_bytes() == before
+
+
+def test_only_a_records_segment_is_drawn(cli, tmp_path):
+    root = make_dataset(tmp_path / "data", [make_record(segment=(1, 9))])
+    assert probe(Path(cli("render", root, "--out", tmp_path / "out").out.strip())).frame_count == 8

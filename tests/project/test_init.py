@@ -9,9 +9,10 @@ import pytest
 from stvgbert.datasets.demo.generate import generate
 from stvgbert.datasets.demo.settings import DemoSettings
 from stvgbert.project import scaffold
-from stvgbert.project.dvc_command import dvc
+from stvgbert.project.dvc_command import DvcError, dvc
 from stvgbert.project.project import GRAPH_FILES, Project
 from stvgbert.project.yaml_file import load_yaml
+from stvgbert.stages import demo
 from tests.factories import make_dataset, make_record, make_video
 
 
@@ -76,6 +77,16 @@ def test_run_spares_a_demo_folder_made_later(cli, root, monkeypatch, name):
     assert str(mine) in cli("run").err
     assert cli("run", "--set", "data.root=data").code == 0
     assert str(mine) in cli("run", "demo").err
+
+
+def test_the_demo_stage_clears_only_its_own_files(root):
+    generate(root / "demo", DemoSettings(videos=4))
+    demo.run(Project.open(root, {"demo.videos": 3}))
+    assert len(list((root / "demo" / "videos").iterdir())) == 3
+    mine = save(root / "demo" / "videos" / "film.mp4")
+    with pytest.raises(DvcError) as failure:
+        dvc(root, ["repro", "stages/dvc.yaml:demo"])
+    assert "did not make" in failure.value.output and mine.read_bytes() == b"mine"
 
 
 def test_a_project_is_set_up_for_the_videos_in_data(cli, tmp_path, monkeypatch):

@@ -11,13 +11,11 @@ from stvgbert.video.encode import write_video
 from stvgbert.video.lettering import MAX_LINES, letter
 from stvgbert.video.probe import probe, probe_by_decoding
 from stvgbert.video.render import (
-    MARK,
     PREDICTIONS,
     TRUTH,
     Overlay,
     display_size,
     draw_boxes,
-    is_render,
     render,
 )
 from tests.factories import make_video, numbered_picture, read_number
@@ -99,16 +97,6 @@ def test_the_source_is_never_overwritten(tmp_path):
     video = probe(make_video(tmp_path / "in.mp4", 2))
     with pytest.raises(StvgbertError, match="is an input"):
         render(video, tmp_path / "in.mp4", [])
-
-
-def test_only_a_render_is_taken_for_one(tmp_path):
-    render(probe(make_video(tmp_path / "in.mp4", 2)), tmp_path / "out.mp4", [])
-    assert is_render(tmp_path / "out.mp4")
-    write_video(tmp_path / "demo.mp4", [numbered_picture(0)], 10)
-    (tmp_path / "labels.mp4").write_text(f'{{"sentence": "{MARK}"}}')
-    (tmp_path / "empty.mp4").touch()
-    for name in ("in.mp4", "demo.mp4", "labels.mp4", "empty.mp4", "absent.mp4", ".", "x" * 300):
-        assert not is_render(tmp_path / name)
 
 
 def test_boxes_scale_to_a_smaller_picture_and_leave_it_untouched():

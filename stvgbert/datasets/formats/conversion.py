@@ -67,7 +67,8 @@ def convert(
             records = _all_good(located(items, context.videos, out.parent), source, context)
             write_records(target, _noting_absent_videos(records, out.parent.resolve(), context))
         else:
-            WRITERS[out_format](_all_good(items, source, context), target, context)
+            records = _all_good(_without_rejected(items, context), source, context)
+            WRITERS[out_format](records, target, context)
     context.report()
     say(f"Wrote {out}")
 
@@ -108,6 +109,16 @@ def _all_good(
     if not count:
         context.report()
         raise StvgbertError(f"{source} holds nothing to convert. Check the path and --from.")
+
+
+def _without_rejected(
+    items: Iterable[Record | BadLine], context: Context
+) -> Iterator[Record | BadLine]:
+    for item in items:
+        if isinstance(item, Record) and item.rejected and not item.absent:
+            context.note("Rejected tubes left out, which this format would show as true", item.id)
+        else:
+            yield item
 
 
 def _noting_absent_videos(

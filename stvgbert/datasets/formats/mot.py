@@ -20,13 +20,13 @@ from stvgbert.datasets.formats.context import (
 )
 from stvgbert.datasets.formats.exporting import file_name, new_folder, tube_of
 from stvgbert.datasets.formats.keyframes import Stretch
+from stvgbert.datasets.formats.review import ReturnedTrack, offer_field, read_offer
 from stvgbert.datasets.formats.tracks import (
     DECIMALS,
     LABEL,
     carried_fields,
     corners,
     of_their_video,
-    records_of,
     sizes,
     unpack,
 )
@@ -95,7 +95,8 @@ def read(source: Path, context: Context) -> Iterator[Record]:
             carried = sentences.get(track, "")
             carried = for_added | {"sentence": carried} if isinstance(carried, str) else carried
             record = unpack(carried, track, where, **info.model_dump())
-            records = records_of(record, _stretches(tracks.get(track, {})), context)
+            stretches, offer = _stretches(tracks.get(track, {})), read_offer(carried, where)
+            records = ReturnedTrack(record, stretches, offer, record.reviewed).records(context)
             exported_by_us = "id" in carried
             yield from records if exported_by_us else (_clipped(r, context) for r in records)
 
@@ -177,8 +178,10 @@ def write(records: Iterable[Record], out: Path, context: Context) -> None:
 def _write_sequence(records: list[Record], folder: Path, context: Context) -> None:
     rows, sentences = [], {}
     for track, record in enumerate(records, 1):
+        tube = tube_of(record)
         sentences[track] = {"sentence": record.sentence, **carried_fields(record, context)}
-        if tube := tube_of(record):
+        sentences[track] |= offer_field(record, tube, with_keyframes=True)
+        if tube:
             boxes = enumerate(sizes(tube.boxes).round(DECIMALS).tolist(), tube.start_frame + 1)
             # The last three: not ignored, the first class, fully visible.
             rows += [(frame, track, *box, 1, 1, 1) for frame, box in boxes]

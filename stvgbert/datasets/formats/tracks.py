@@ -47,6 +47,8 @@ def upright(boxes: Boxes, degrees: ArrayLike, pivots: Boxes) -> Boxes:
 def carried_fields(record: Record, context: Context) -> dict[str, Any]:
     """The fields that a tool has no place for, which travel with the track and come back."""
     fields = record.unanswered().model_dump(exclude_none=True, exclude={"sentence"})
+    if record.reviewed:
+        fields["reviewed"] = True
     if tube_of(record) is None:
         context.note("Records written with a sentence but no box to correct", record.id)
         if record.absent:

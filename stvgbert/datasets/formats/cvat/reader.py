@@ -20,16 +20,15 @@ from stvgbert.datasets.formats.cvat.document import (
     tracks_by_task,
 )
 from stvgbert.datasets.formats.keyframes import Stretch, check_length, check_lengths
-from stvgbert.datasets.formats.tracks import ABSENT, of_their_video, records_of, unpack, upright
+from stvgbert.datasets.formats.review import ReturnedTrack, read_offer
+from stvgbert.datasets.formats.tracks import ABSENT, of_their_video, unpack, upright
 from stvgbert.datasets.formats.videos import files_beneath
 from stvgbert.datasets.records import Record
 from stvgbert.errors import StvgbertError
 
+CHECKBOXES = (ABSENT, "rejected", "reviewed")
 CVATS_OWN_NAMES = re.compile(r"annotations( ?\(\d+\))?$|job_\d+", re.IGNORECASE)
 """The start of a file name that CVAT chose, which says nothing about the video."""
-
-Track = tuple[Record, list[Stretch], bool | None]
-"""The record before its boxes, the visible stretches, and the state of the `absent` checkbox."""
 
 
 class Box(Entry):
@@ -51,12 +50,12 @@ def read(source: Path, context: Context) -> Iterator[Record]:
     for path in files:
         name_is_its_own = folders_per_stem[path.stem] == 1 and not CVATS_OWN_NAMES.match(path.stem)
         tracks = list(_tracks(path, path.stem if name_is_its_own else None, context))
-        check_lengths([stretch for _, stretches, _ in tracks for stretch in stretches], path)
-        for record, stretches, ticked in tracks:
-            yield from records_of(record, stretches, context, ticked)
+        check_lengths([stretch for track in tracks for stretch in track.stretches], path)
+        for track in tracks:
+            yield from track.records(context)
 
 
-def _tracks(path: Path, own_name: str | None, context: Context) -> Iterator[Track]:
+def _tracks(path: Path, own_name: str | None, context: Context) -> Iterator[ReturnedTrack]:
     root = read_document(path, context)
     lists_every_frame = root.find("track/box[@keyframe='0']") is not None
     made_by_cvat = root.find("meta/dumped") is not None
@@ -77,8 +76,13 @@ def _tracks(path: Path, own_name: str | None, context: Context) -> Iterator[Trac
             step = task.step or int(min(gaps, default=1))
             # CVAT's own exports list every frame, even where all of them are keyframes.
             complete = lists_every_frame or (made_by_cvat and 2 * sum(gaps == step) > len(gaps))
-            ticked = {"true": True, "false": False}.get(_attribute(track, ABSENT, where).lower())
-            yield record, _stretches(boxes, step if complete else None, where), ticked
+            stretches = _stretches(boxes, step if complete else None, where)
+            absent, rejected, reviewed = (_checkbox(track, box, where) for box in CHECKBOXES)
+            offer = read_offer(carried, where)
+            # CVAT calls a model's track `auto`, and changes that as soon as a person edits it.
+            untouched = not (offer or absent or reviewed) and track.get("source") == "auto"
+            reviewed = False if untouched else reviewed or None
+            yield ReturnedTrack(record, stretches, offer, reviewed, absent, bool(rejected))
 
 
 def _by_folder(path: Path, context: Context) -> str:
@@ -98,6 +102,10 @@ def _attribute(track: Element, name: str, where: str) -> str:
     if others:
         raise malformed(where, f"`{name}` is both {first!r} and {others[0]!r}; a track has one")
     return first
+
+
+def _checkbox(track: Element, name: str, where: str) -> bool | None:
+    return {"true": True, "false": False}.get(_attribute(track, name, where).lower())
 
 
 def _carried_fields(track: Element, where: str) -> Any:

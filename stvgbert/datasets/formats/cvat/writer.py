@@ -15,6 +15,7 @@ from stvgbert.datasets.formats.context import Context, malformed
 from stvgbert.datasets.formats.cvat.document import MEMBER, PLACEHOLDER, SIDES, SUFFIXES
 from stvgbert.datasets.formats.exporting import file_name, new_folder, tube_of
 from stvgbert.datasets.formats.keyframes import needed_keyframes
+from stvgbert.datasets.formats.review import offer_field
 from stvgbert.datasets.formats.tracks import ABSENT, LABEL, carried_fields
 from stvgbert.datasets.records import Record
 from stvgbert.errors import StvgbertError
@@ -53,7 +54,7 @@ def _xml(records: list[Record], context: Context) -> bytes:
     _fill(root, {"version": "1.1", "meta": {"task": task, "source": facts.video}})
     for number, record in enumerate(records):
         texts = {"sentence": record.sentence}
-        texts["record"] = orjson.dumps(carried_fields(record, context)).decode()
+        texts["record"] = orjson.dumps(carried_fields(record, context) | _offer(record)).decode()
         texts[ABSENT] = "true" if record.absent else "false"
         if NOT_IN_XML.search("".join([record.video, *texts.values()])):
             raise malformed(f"Record {record.id!r}", "XML cannot hold a control character in it")
@@ -67,6 +68,14 @@ def _xml(records: list[Record], context: Context) -> bytes:
     indent(root)
     # A parser would turn a bare carriage return into a line feed.
     return tostring(root, "utf-8", xml_declaration=True).replace(b"\r", b"&#13;")
+
+
+def _offer(record: Record) -> dict[str, Any]:
+    """CVAT repeats each attribute on every box, so this leaves the keyframes out."""
+    if shown := tube_of(record):
+        keys = needed_keyframes(np.arange(len(shown)), shown.boxes)
+        shown = Tube.interpolate(shown.start_frame + keys, shown.boxes[keys], shown.span)
+    return offer_field(record, shown, with_keyframes=False)
 
 
 def _fill(parent: Element, children: dict[str, Any]) -> None:

@@ -22,7 +22,8 @@ from stvgbert.datasets.formats.label_studio.tasks import (
     Task,
     Track,
 )
-from stvgbert.datasets.formats.tracks import ABSENT, corners, records_of, unpack, upright
+from stvgbert.datasets.formats.review import Offer, ReturnedTrack, read_offer
+from stvgbert.datasets.formats.tracks import ABSENT, corners, unpack, upright
 from stvgbert.datasets.formats.videos import is_video
 from stvgbert.datasets.records import Record
 from stvgbert.errors import StvgbertError
@@ -32,14 +33,13 @@ UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")
 
 def read(source: Path, context: Context) -> Iterator[Record]:
     tracks = list(_tracks(source, context))
-    check_lengths([stretch for _, stretches, _ in tracks for stretch in stretches], source)
-    for record, stretches, ticked in tracks:
-        # A config may lack the checkbox, so a missing tick says nothing.
-        yield from records_of(record, stretches, context, ticked or None)
+    check_lengths([stretch for track in tracks for stretch in track.stretches], source)
+    for track in tracks:
+        yield from track.records(context)
 
 
-def _tracks(source: Path, context: Context) -> Iterator[tuple[Record, list[Stretch], bool]]:
-    """Each region's record before its boxes, its stretches, and whether `absent` is ticked."""
+def _tracks(source: Path, context: Context) -> Iterator[ReturnedTrack]:
+    """One for each region, and for each task that has none."""
     content = context.read_json(source)
     for number, entry in enumerate(content if isinstance(content, list) else [content], 1):
         where = f"{source}, task {number}"
@@ -61,7 +61,13 @@ def _tracks(source: Path, context: Context) -> Iterator[tuple[Record, list[Stret
             name = f"{entry.get('id', number)}-{position}"
             record = unpack(task.data.record, name, where, **stated, **(size or {}))
             found = _stretches(region.value, record, task.data, where, context) if region else []
-            yield context.videos.described(record), found, ticks > 0
+            offer = read_offer(task.data.record, where)
+            if not offer and task.predictions and not record.absent:
+                offer = Offer(prediction=True)
+            submitted = any(not attempt.was_cancelled for attempt in task.annotations)
+            # A config may lack the checkbox, so a missing tick says nothing.
+            absent = True if ticks else None
+            yield ReturnedTrack(context.videos.described(record), found, offer, submitted, absent)
             if ticks and not record.absent:
                 break  # The tick is about the sentence, so all its regions make one record.
 
@@ -73,9 +79,7 @@ def _results(task: Task, name: str, context: Context) -> list[dict[str, Any]]:
         context.note("Tasks with several annotations, of which the latest was taken", name)
     if not task.annotations:
         attempts = [attempt for attempt in task.predictions if isinstance(attempt, Attempt)]
-        if attempts:
-            context.note("Tasks with no annotation, whose prediction was taken uncorrected", name)
-        elif task.predictions:
+        if task.predictions and not attempts:
             context.note(
                 "Tasks that nobody submitted, whose boxes the export lacks since it gives "
                 "predictions as ids; submit them and export again",

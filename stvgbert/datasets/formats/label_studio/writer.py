@@ -15,6 +15,7 @@ from stvgbert.datasets.formats.exporting import require_facts, tube_of
 from stvgbert.datasets.formats.keyframes import needed_keyframes
 from stvgbert.datasets.formats.label_studio.clock import Clock
 from stvgbert.datasets.formats.label_studio.tasks import LOCAL_FILES, SIDES
+from stvgbert.datasets.formats.review import offer_field
 from stvgbert.datasets.formats.tracks import ABSENT, LABEL, carried_fields, sizes
 from stvgbert.datasets.records import Record
 from stvgbert.files import atomic
@@ -42,7 +43,9 @@ def _task(record: Record, context: Context) -> dict[str, Any]:
     video, tube = context.videos.probe(record.video), tube_of(record)
     clock = Clock.showing_every_frame(video) if video else Clock(facts["fps"])
     data = {"sentence": record.sentence, "fps": clock.rate}
-    data["record"] = carried_fields(record, context)
+    data["record"] = carried_fields(record, context) | offer_field(
+        record, tube, with_keyframes=True
+    )
     if video and (clock.numbers != np.arange(video.frame_count) + 1).any():
         data["renumbered"] = True
     if tube:
