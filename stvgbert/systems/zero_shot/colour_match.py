@@ -4,6 +4,7 @@ The encoder mixes up which garment has which colour, and sees little of small pe
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,7 +39,12 @@ USUAL_SHARE = 0.25
 
 def colour_evidence(colours: NDArray[np.float32], thing: Thing) -> float:
     """A log likelihood ratio, from the (regions, colours) shares. 0 if no colour is named."""
-    shares = dict(zip(REGIONS, colours, strict=True))
+    return float(colour_fits(colours, thing))
+
+
+def colour_fits(colours: NDArray[np.float32], thing: Thing) -> NDArray[np.float64]:
+    """`colour_evidence` for one track, or for many from (tracks, regions, colours) shares."""
+    shares = dict(zip(REGIONS, np.moveaxis(colours, -2, 0), strict=True))
     # "In red" is said of anyone whose top is red.
     shares["cloth"] = (2 * shares["top"] + shares["bottom"]) / 3
     outfit = [(str(worn.part), worn.colours, worn.tone) for worn in thing.outfit]
@@ -46,12 +52,12 @@ def colour_evidence(colours: NDArray[np.float32], thing: Thing) -> float:
     weights = np.array([HEAD_WEIGHT if part == "head" else 1 for part, _, _ in told])
     fits = [_fit(shares[part], named, tone) for part, named, tone in told]
     # Bad light or a loose box spoils every part at once, so they are not independent evidence.
-    return float(weights @ fits / np.sqrt(max(1, weights.sum())))
+    return np.asarray(weights @ fits / np.sqrt(max(1, weights.sum())))
 
 
-def _fit(shares: NDArray[np.float32], colours: Sequence[str], tone: str | None) -> float:
+def _fit(shares: NDArray[np.float32], colours: Sequence[str], tone: str | None) -> NDArray[Any]:
     fits = []
     for colour in colours or filter(None, [tone]):
         credit = dict.fromkeys([*MISTAKEN_FOR[colour].split(), tone], NEAR_MISS) | {colour: 1}
         fits.append(FLOOR + shares @ [credit.get(name, 0) for name in COLOURS])
-    return float(np.log(np.array(fits) / (FLOOR + USUAL_SHARE)).mean())
+    return np.asarray(np.log(np.array(fits) / (FLOOR + USUAL_SHARE)).mean(0))

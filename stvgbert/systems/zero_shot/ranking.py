@@ -70,10 +70,14 @@ class Ranker:
         """Those of the `count` likeliest tracks, by the evidence that needs no window."""
         tracks = [part for track in index.tracks if (part := track.within(bounds))]
         seconds = float(index.times[bounds[1]] - index.times[bounds[0]])
-        possible = [t for t in tracks if (question.kind @ t.vector).max() >= self.min_kind_logit]
+        possible = [track for track in tracks if self.is_possible(question, track)]
         possible.sort(key=lambda track: -self.rough_logit(question, track, seconds))
         partners = PartnerProximity(question, tracks)
         return [Timeline(question, track, bounds, seconds, partners) for track in possible[:count]]
+
+    def is_possible(self, question: Question, track: IndexedTrack) -> bool:
+        """Whether the detector is sure enough that it is the kind of thing named."""
+        return bool((question.kind @ track.vector).max() >= self.min_kind_logit)
 
     def rough_logit(self, question: Question, track: IndexedTrack, seconds: float) -> float:
         evidence = track_evidence(question, track, seconds) | crop_evidence(question, track)
