@@ -1,0 +1,49 @@
+"""All that was learned from labels, and the file that holds it."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from safetensors.numpy import load_file, save
+
+from stvgbert.nn.hub import WEIGHTS, reading_model
+from stvgbert.systems.few_shot.scope import Scope
+from stvgbert.systems.few_shot.term import Basis, Term
+
+FORMAT = 1
+WHO, WHEN, BOXES = "who", "when", "boxes"
+
+
+@dataclass(frozen=True, eq=False)
+class Learned:
+    scope: Scope | None
+    terms: dict[str, Term]
+    """Of WHO, WHEN and BOXES, those that the labels could teach. With none, this is zero-shot."""
+
+    def write(self, folder: Path) -> None:
+        arrays = _arrays("scope", self.scope) if self.scope else {}
+        for name, term in self.terms.items():
+            arrays |= _arrays(name, term.basis) | {f"{name}.weights": term.weights}
+        (folder / WEIGHTS).write_bytes(
+            save({k: np.ascontiguousarray(v) for k, v in arrays.items()})
+        )
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        with reading_model(folder):
+            arrays = load_file(folder / WEIGHTS)
+            terms = {
+                name: Term(_build(name, Basis, arrays), arrays[f"{name}.weights"])
+                for name in (WHO, WHEN, BOXES)
+                if f"{name}.weights" in arrays
+            }
+            return cls(_build("scope", Scope, arrays) if arrays else None, terms)
+
+
+def _arrays(prefix: str, holder: Scope | Basis) -> dict[str, Any]:
+    return {f"{prefix}.{field.name}": getattr(holder, field.name) for field in fields(holder)}
+
+
+def _build(prefix: str, kind: Any, arrays: dict[str, Any]) -> Any:
+    return kind(*(arrays[f"{prefix}.{field.name}"] for field in fields(kind)))
