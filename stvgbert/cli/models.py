@@ -23,12 +23,15 @@ def promote(
     model: Annotated[
         str, typer.Argument(help="A version such as v2, or a system for its newly trained model.")
     ],
+    force: Annotated[
+        bool, typer.Option("--force", help="Overrule a comparison that the model lost.")
+    ] = False,
 ) -> None:
-    """Put a model in service."""
+    """Put a model in service, unless it lost its latest comparison."""
     from stvgbert.pipeline import promote as promotion
     from stvgbert.project.project import Project
 
-    version = promotion.promote(Project.open(), model)
+    version = promotion.promote(Project.open(), model, force)
     print(f"{version.name} ({version.system}) is in service.")
 
 

@@ -1,19 +1,21 @@
 """Putting a model in service by hand, with the test metrics that DVC holds for it."""
 
-from typing import Any
+from pathlib import Path
 
 from stvgbert.console import say
 from stvgbert.errors import StvgbertError
 from stvgbert.files import read_json
 from stvgbert.pipeline.dvc.stage_states import stage_states
 from stvgbert.project.project import Project
-from stvgbert.registry.index import Registry, Version
-from stvgbert.registry.versions import folder_digest, register, serve
+from stvgbert.registry.index import WEIGHTS, Registry, Version
+from stvgbert.registry.promotion import NEW, Metrics
+from stvgbert.registry.versions import folder_digest, intact, register, serve, weights_digest
+from stvgbert.reports.estimates import MEASURES, leading
 from stvgbert.systems.loading import load_grounder
-from stvgbert.systems.table import SYSTEMS
+from stvgbert.systems.table import SYSTEMS, ZERO_SHOT
 
 
-def promote(project: Project, name: str) -> Version:
+def promote(project: Project, name: str, force: bool = False) -> Version:
     """Put in service a version, or the model that DVC last trained for a system."""
     with Registry.changing(project.root) as registry:
         if name in SYSTEMS:
@@ -22,9 +24,15 @@ def promote(project: Project, name: str) -> Version:
                 raise StvgbertError(f"{model} is missing. Run `stvgbert run train-{name}`.")
             digest = folder_digest(model)
             load_grounder(model)  # A model that cannot load must not displace one that can.
-            version = register(project.root, registry, model, digest, _test_metrics(project, name))
+            tested = _test_metrics(project)
+            _respect(name, _lost_comparison(project, registry, model, tested, name), force)
+            if name not in tested:
+                say(f"This {name} model has not been scored, so its version records no metrics.")
+            metrics = {"test": tested[name]} if name in tested else {}
+            version = register(project.root, registry, model, digest, metrics)
         elif found := registry.find(name):
-            version = found
+            version, model = found, intact(project.root, found)
+            _respect(name, _lost_comparison(project, registry, model, {}, name), force)
         else:
             known = [*(version.name for version in registry.versions), *SYSTEMS]
             raise StvgbertError(f"There is no model {name!r}. Choose from {', '.join(known)}.")
@@ -32,13 +40,44 @@ def promote(project: Project, name: str) -> Version:
     return version
 
 
-def _test_metrics(project: Project, system: str) -> dict[str, dict[str, Any]]:
-    """Those in metrics/, unless they are an earlier model's."""
-    model = project.model(system).relative_to(project.root).as_posix()
-    stages = stage_states(project.root, ablations=False)
-    scoring = next((s for s in stages if s.name == f"evaluate@{system}"), None)
-    scored = scoring and scoring.state not in ("not run", "running") and model not in scoring.causes
-    if scored and project.metrics(system).exists():
-        return {"test": read_json(project.metrics(system))}
-    say(f"This {system} model has not been scored, so its version records no metrics.")
-    return {}
+def _respect(name: str, lost: str | None, force: bool) -> None:
+    if lost and not force:
+        raise StvgbertError(f"{name} {lost} Give --force to put it in service all the same.")
+    if lost:
+        say(f"Overruled: {name} {lost}")
+
+
+def _lost_comparison(
+    project: Project, registry: Registry, model: Path, tested: dict[str, Metrics], name: str
+) -> str | None:
+    """If the model lost its latest comparison, the rest of a sentence that says so."""
+    weights = weights_digest(model)
+    if (current := registry.in_service) and weights == weights_digest(current.folder(project.root)):
+        return None
+    for decision in reversed(registry.decisions):
+        if decision.scores.get(NEW, {}).get(WEIGHTS) == weights:
+            lost = f"was refused by `retrain` at {decision.at}. {decision.reason}"
+            return None if decision.promoted else lost
+        if decision.promoted and name != ZERO_SHOT and name in decision.scores:
+            return f"lost to {decision.promoted} at {decision.at}. {decision.reason}"
+    if name in tested and ZERO_SHOT in tested:
+        key = leading(tested[name])
+        ours, theirs = tested[name][key], tested[ZERO_SHOT][key]
+        if ours < theirs:
+            return (
+                f"loses to {ZERO_SHOT} on the test split: {MEASURES[key]} {ours:.2f} "
+                f"against {theirs:.2f}."
+            )
+    return None
+
+
+def _test_metrics(project: Project) -> dict[str, Metrics]:
+    """By system, those in metrics/, unless they are an earlier model's."""
+    stages, found = stage_states(project.root, ablations=False), {}
+    for system in SYSTEMS:
+        model = project.model(system).relative_to(project.root).as_posix()
+        scoring = next((s for s in stages if s.name == f"evaluate@{system}"), None)
+        scored = scoring and scoring.state not in ("not run", "running")
+        if scoring and scored and model not in scoring.causes and project.metrics(system).exists():
+            found[system] = read_json(project.metrics(system))
+    return found

@@ -19,6 +19,8 @@ from stvgbert.settings import Settings, explain
 FORMAT_VERSION = 1
 REGISTRY = "registry"
 INDEX = "index.json"
+WEIGHTS = "weights_digest"
+"""The key, among the new model's scores in a decision, that says which model it was."""
 
 
 class Version(Settings):
@@ -60,7 +62,7 @@ class Decision(Settings):
     """The version that the new model became, if it won."""
     reason: str
     scores: dict[str, dict[str, Any]]
-    """The validation metrics of `new` and of its rival."""
+    """The held-out metrics of `new`, and of each model that it was compared with."""
 
     def __str__(self) -> str:
         outcome = f"Promoted {self.promoted}" if self.promoted else "Refused"

@@ -40,7 +40,7 @@ class Provenance:
         params: dict[str, Any],
         parent: Path | None = None,
     ) -> Self:
-        seen = {digest for record in used for digest in video_digests(dataset, record)}
+        seen = {digest for record in used for digest in video_digests(dataset, record.video)}
         if inherited := parent and cls.read(parent):
             seen.update(inherited.trained_on)
         demo = all(record.source == SOURCE for record in used)
@@ -56,9 +56,9 @@ class Provenance:
         write_json(folder / PROVENANCE, asdict(self))
 
 
-def video_digests(dataset: "Dataset", record: "Record") -> set[str]:
-    """What recognises the record's video: its file, and its pictures in any container."""
-    video = dataset.videos[record.video]
+def video_digests(dataset: "Dataset", name: str) -> set[str]:
+    """What recognises a video: its file, and its pictures in any container."""
+    video = dataset.videos[name]
     return {video.digest, video.stream_digest or video.digest}
 
 

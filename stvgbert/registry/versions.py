@@ -1,6 +1,5 @@
 """Making model versions, and changing which one is in service."""
 
-import filecmp
 import shutil
 import subprocess
 from pathlib import Path
@@ -64,19 +63,13 @@ def register(
 
 def holds(root: Path, version: Version, model: Path, digest: str) -> bool:
     """Whether the version has the same weights and settings as `model`, whose digest is given."""
-    if version.digest == digest:
-        return True
-    ours, theirs = _answering_files(model), _answering_files(version.folder(root))
-    return ours.keys() == theirs.keys() and all(
-        filecmp.cmp(ours[name], theirs[name], shallow=False) for name in ours
-    )
+    return version.digest == digest or weights_digest(model) == weights_digest(version.folder(root))
 
 
-def _answering_files(folder: Path) -> dict[str, Path]:
-    """A model's files, without those that only tell how it was trained."""
-    return {
-        name: path for name, path in _files(folder).items() if name not in (HISTORY, PROVENANCE)
-    }
+def weights_digest(folder: Path) -> str:
+    """Of a model's files, without those that only tell how it was trained."""
+    files = _files(folder).items()
+    return fingerprint({n: file_digest(p) for n, p in files if n not in (HISTORY, PROVENANCE)})
 
 
 def intact(root: Path, version: Version) -> Path:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 import pytest
 
 from stvgbert.files import file_digest, read_json, remove, write_json
-from stvgbert.pipeline import promote, retrain
+from stvgbert.pipeline import promote
 from stvgbert.project.project import Project
-from stvgbert.registry import versions
+from stvgbert.registry import held_out, versions
 from stvgbert.registry.provenance import Provenance
 from stvgbert.systems.grounder import Grounder
 from stvgbert.tube import Tube
@@ -38,7 +38,7 @@ def pristine(tmp_path_factory):
 def project(pristine, tmp_path, monkeypatch):
     root = shutil.copytree(pristine, tmp_path / "my project")
     monkeypatch.chdir(root)
-    monkeypatch.setattr(retrain, "load_grounder", load_steady)
+    monkeypatch.setattr(held_out, "load_grounder", load_steady)
     monkeypatch.setattr(promote, "load_grounder", load_steady)
     return Project.open()
 

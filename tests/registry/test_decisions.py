@@ -10,6 +10,7 @@ from stvgbert.pipeline.promote import promote
 from stvgbert.project.project import Project
 from stvgbert.registry import versions
 from stvgbert.registry.index import Registry
+from stvgbert.registry.provenance import Provenance
 from tests.factories import make_dataset, make_record
 
 pytestmark = pytest.mark.usefixtures("without_dvc")
@@ -23,14 +24,17 @@ def save_dataset(project, **splits):
     ]
     make_dataset(project.data, records)
     videos = {
-        r.video: VideoFacts(file_digest(project.data / r.video), 20, 64, 48, 10) for r in records
+        r.video: VideoFacts(
+            file_digest(project.data / r.video), 20, 64, 48, 10, f"pictures of {r.id}"
+        )
+        for r in records
     }
     Dataset(project.data, records, videos).save(project.dataset_folder)
 
 
 @pytest.fixture(autouse=True)
 def dataset(project):
-    save_dataset(project, a="train", b1="val", b2="val", c="val", d="test")
+    save_dataset(project, a="train", v="val", **dict.fromkeys(["b1", "b2", *"cdefg"], "test"))
 
 
 def decide(project):
@@ -50,12 +54,13 @@ def test_a_first_model_must_beat_zero_shot_and_the_next_must_beat_it(project, tr
     assert outcomes == [
         (None, {"new": 40, "zero-shot": 50}),
         ("v1", {"new": 70, "zero-shot": 50}),
-        (None, {"new": 60, "v1": 70}),
-        ("v2", {"new": 90, "v1": 70}),
+        (None, {"new": 60, "v1": 70, "zero-shot": 50}),
+        ("v2", {"new": 90, "v1": 70, "zero-shot": 50}),
     ]
     registry = Registry.read(project.root)
-    assert registry.in_service.metrics["val"]["m_viou"] == 90
-    assert "-10.00 is not enough" in registry.decisions[2].reason
+    assert registry.in_service.metrics["held-out"]["m_viou"] == 90
+    assert "-10.00 to -10.00). It is worse." in registry.decisions[2].reason
+    assert registry.decisions[3].scores["v1"]["interval"] == [20, 20]
 
 
 def test_the_demo_and_real_data_are_kept_apart(project, train):
@@ -68,24 +73,51 @@ def test_the_demo_and_real_data_are_kept_apart(project, train):
     assert decide(project).promoted is None
 
 
-@pytest.mark.parametrize(
-    ("new", "old", "margin", "wins"),
-    [(31.3, 30.3, 1, True), (31.29, 30.3, 1, False), (30, 30, 0, False), (30.01, 30, 0, True)],
-)
-@pytest.mark.parametrize("metric", ["m_viou", "m_tiou"])
-def test_the_margin(metric, new, old, margin, wins):
-    scores = {"new": {"n": 9, metric: new}, "v1": {"n": 9, metric: old}}
-    assert retrain.judge(scores, margin)[0] is wins
-
-
 def test_no_recording_that_either_model_learned_from_is_scored(project, train):
     train(6, trained_on=["b1"])
     promote(project, "stvgbert")
-    train(8, trained_on=["a"])
-    assert [metrics["n"] for metrics in decide(project).scores.values()] == [1, 1]
-    train(9, trained_on=["b2", "c"])
-    with pytest.raises(StvgbertError, match="no validation video that neither"):
-        decide(project)
+    train(8, trained_on=["c"])
+    decision = decide(project)
+    assert {metrics["n"] for metrics in decision.scores.values()} == {4}
+    assert not decision.promoted and "about 1 more test recording" in decision.reason
+    train(9, trained_on="cdefg")
+    assert "no test recording that neither model has seen" in decide(project).reason
+
+
+def test_a_remuxed_copy_of_a_video_that_chose_the_epoch_is_not_unseen(project, train):
+    train(8)
+    dataset = project.dataset()
+    Provenance.of(dataset, dataset.split("val"), {}).write(project.model("stvgbert"))
+    copy = replace(dataset.videos["c.mp4"], stream_digest="pictures of v")
+    without_original = [record for record in dataset.records if record.id != "v"]
+    videos = dataset.videos | {"c.mp4": copy}
+    replace(dataset, records=without_original, videos=videos).save(project.dataset_folder)
+    assert decide(project).scores["new"]["n"] == 6
+
+
+def test_promoting_a_refused_model_by_hand_takes_force(project, train, cli):
+    train(4)
+    decide(project)
+    outcome = cli("models", "promote", "stvgbert")
+    assert outcome.code == 1 and "zero-shot scores 50.00" in outcome.err
+    assert not Registry.read(project.root).versions
+    assert cli("models", "promote", "stvgbert", "--force").code == 0
+    train(9)
+    assert decide(project).promoted == "v2"
+    outcome = cli("models", "promote", "v1")
+    assert outcome.code == 1 and "v1 lost to v2" in outcome.err and "--force" in outcome.err
+    assert cli("models", "rollback").code == cli("models", "promote", "v2").code == 0
+
+
+@pytest.mark.parametrize(("ours", "code"), [(0.4, 1), (30, 0)])
+def test_promoting_a_model_that_zero_shot_beats_on_test(
+    project, train, cli, monkeypatch, ours, code
+):
+    train(4)
+    tested = {"stvgbert": {"m_viou": ours}, "zero-shot": {"m_viou": 22.3}}
+    monkeypatch.setattr("stvgbert.pipeline.promote._test_metrics", lambda project: tested)
+    outcome = cli("models", "promote", "stvgbert")
+    assert outcome.code == code and ("0.40 against 22.30" in outcome.err) == bool(code)
 
 
 def test_what_counts_as_new(project, train):
@@ -115,22 +147,21 @@ def test_only_the_models_that_were_compared_are_swapped(project, train):
     assert Registry.read(project.root).in_service.params == {"end": 2}
 
 
-def test_absent_validation_truth_is_answered_and_scored(project, train):
+def test_absent_truth_is_answered_and_scored(project, train):
     dataset = project.dataset()
-    absent = make_record("none", None, video="c.mp4", split="val", group="c", absent=True)
+    absent = make_record("none", None, video="c.mp4", split="test", group="c", absent=True)
     replace(dataset, records=[*dataset.records, absent]).save(project.dataset_folder)
     train(7)
     scores = decide(project).scores["new"]
-    assert (scores["n"], scores["n_absent"], scores["false_alarms"]) == (3, 1, 100)
+    assert (scores["n"], scores["n_absent"], scores["false_alarms"]) == (7, 1, 100)
 
 
-def test_test_sentences_queries_and_execution_settings_are_nothing_new(project, train):
+def test_queries_and_execution_settings_are_nothing_new(project, train):
     train(7)
     decide(project)
     dataset = project.dataset()
-    *kept, tested = dataset.records
     query = make_record("query", None, video="a.mp4", split="train")
-    records = [*kept, tested.replace(sentence="Someone else."), query]
+    records = [*dataset.records, query]
     replace(dataset, records=records).save(project.dataset_folder)
     overrides = {"stvgbert.train.micro_batch": 1, "stvgbert.train.workers": 3}
     assert not retrain.is_new(Project.open(overrides=overrides))
