@@ -16,9 +16,10 @@ START_SECONDS = 2.5
 """A scene's budget is that of this much more video, since everyone in it is new at its start."""
 THING_SALIENCE = 0.25
 MIN_GAIN = 0.06
-MIN_CONTEXT_HEIGHT = 80
+MIN_CONTEXT_HEIGHT = 64
 """In pixels. Around anyone smaller, what they hold or do cannot be made out."""
-MAX_NEIGHBOUR_SHARE = 0.1
+MAX_NEIGHBOUR_SHARE = 0.18
+"""Of a wide crop, the most that other people may fill."""
 
 Crop = tuple[int, Boxes]
 """A step, and the part of its picture."""
@@ -63,6 +64,7 @@ def _gains(is_person: bool, sightings: Sequence[Sighting], scene: SceneSteps) ->
     worth = salience * (3 + seconds if is_person else THING_SALIENCE * (3 + min(seconds, 3)))
     most = min(len(sightings), int(1 + MOST_PER_SECOND * seconds))
     gains = worth / np.arange(1, most + 1) ** (1.3 if is_person else 2)
+    gains[0] *= 2 if is_person else 1  # Without any crop, nothing is known of what they do.
     return gains[gains > MIN_GAIN].tolist()
 
 
@@ -81,7 +83,7 @@ def _frame(seen: Sighting, people: Sequence[Sighting], size: tuple[int, int]) ->
         half = np.array([width, height]) / 2
         return clip_boxes(np.concatenate([centre - half, centre + half]), *size[::-1])
 
-    wide = around(max(1.3 * width, 0.9 * height), max(1.1 * height, 0.9 * width))
+    wide = around(max(1.3 * width, 0.8 * height), max(1.1 * height, 0.8 * width))
     others = [one.box for one in people if one is not seen and one.score > seen.score / 3]
     crowding = intersection_over_area(wide, np.reshape(others, (-1, 4))).sum()
     if not people or (crowding < MAX_NEIGHBOUR_SHARE and max(width, height) >= MIN_CONTEXT_HEIGHT):

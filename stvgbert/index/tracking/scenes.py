@@ -31,7 +31,7 @@ def find_tracks(
         )
         for (is_person, found), cropped in zip(objects, crops, strict=True):
             steps = steps_in_view(found.sightings, scene)
-            boxes = smooth_boxes(found.sightings, scene, steps)
+            boxes = smooth_boxes(found.sightings, scene, steps, found.in_crowd)
             chances = np.diff(np.searchsorted(key_steps, [steps.start, steps.stop]))[0]
             tracks.append(
                 IndexedTrack(

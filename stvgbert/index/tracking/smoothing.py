@@ -12,6 +12,8 @@ from stvgbert.tube import Boxes, Indices, clip_boxes
 
 STIFFNESS = 0.02
 """How strongly a box keeps to the flow, against a usual detection's pull of 1, in seconds."""
+CROWD_SIZE_STIFFNESS = 0.4
+"""In a crowd, sizes change with strides and occlusions, and are averaged for longer."""
 MISSED_SECONDS = 1.0
 """Nothing vanishes in mid-picture. Lost there this near an end of the scene, it was missed."""
 EDGE = 0.03
@@ -54,28 +56,39 @@ def steps_in_view(sightings: Sequence[Sighting], scene: SceneSteps) -> slice:
     return slice(start, end + 1)
 
 
-def smooth_boxes(sightings: Sequence[Sighting], scene: SceneSteps, steps: slice) -> Boxes:
+def smooth_boxes(
+    sightings: Sequence[Sighting], scene: SceneSteps, steps: slice, crowded: bool
+) -> Boxes:
     """The boxes that, by least squares, stay near the detections and move with the flow."""
     count = len(scene.frames)
     pulls, detected = np.zeros((count, 1)), np.zeros((count, 4))
     shifts, shift_weights = np.zeros((count, 2)), np.full((count, 1), 1e-9)
     for seen in sightings:
-        pulls[seen.step], detected[seen.step] = seen.score, seen.box
+        pulls[seen.step], detected[seen.step] = seen.score, centre_and_size(seen.box)
         shifted = seen.first_shifted + np.arange(len(seen.shifts))
         # A carried box drifts, so the nearer keyframe's reading of the flow counts for more.
         weights = 1 / np.abs(shifted - 0.5 - seen.step)[:, None]
         shifts[shifted] += weights * seen.shifts
         shift_weights[shifted] += weights
     pulls = pulls[steps] / np.mean([seen.score for seen in sightings])
-    carried = np.tile((shifts / shift_weights)[steps].cumsum(0), 2)
-    offsets = detected[steps] - carried
-    if len(pulls) > 1:
-        links = STIFFNESS / np.diff(scene.seconds[steps]).clip(1e-3)
-        diagonal = pulls[:, 0] + np.append(links, 0) + np.append(0, links)
-        offsets = solveh_banded([np.append(0, -links), diagonal], pulls * offsets)
+    carried = (shifts / shift_weights)[steps].cumsum(0)
+    centres, sizes = np.split(detected[steps], 2, axis=1)
+    gaps = np.diff(scene.seconds[steps]).clip(1e-3)
+    centres = carried + _smooth(centres - carried, pulls, STIFFNESS / gaps)
+    sizes = _smooth(sizes, pulls, (CROWD_SIZE_STIFFNESS if crowded else STIFFNESS) / gaps)
     height, width = scene.size
-    boxes = clip_boxes(carried + offsets, width - 1, height - 1)
+    boxes = clip_boxes(np.hstack([centres - sizes / 2, centres + sizes / 2]), width - 1, height - 1)
     return np.hstack([boxes[:, :2], np.maximum(boxes[:, 2:], boxes[:, :2] + 1)])
+
+
+def _smooth(
+    values: NDArray[np.float64], pulls: NDArray[np.float64], links: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """Each step is drawn to its value by its pull, and to its neighbours by the links."""
+    if not len(links):
+        return values
+    diagonal = pulls[:, 0] + np.append(links, 0) + np.append(0, links)
+    return np.asarray(solveh_banded([np.append(0, -links), diagonal], pulls * values))
 
 
 def travelled(boxes: Boxes, cameras: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -33,6 +33,7 @@ class LinkedObject(NamedTuple):
     vector: Vectors
     colours: NDArray[np.float32]
     """Both are means over its detections, in which the clear ones count most."""
+    in_crowd: bool
 
 
 class ObjectTracker:
@@ -94,11 +95,13 @@ class ObjectTracker:
         if not tracks:
             return
         appearance = unit(np.array([self._means(track.detections)[0] for track in tracks]))
-        for group in stitch(tracks, appearance, bool(np.mean(self._crowded) >= 0.5)):
+        crowded = bool(np.mean(self._crowded) >= 0.5)
+        for group in stitch(tracks, appearance, crowded):
             detections = np.concatenate([tracks[index].detections for index in group])
             sightings = [self._sightings[index] for index in detections]
             if sum(sighting.score for sighting in sightings) >= MIN_TOTAL_SCORE:
-                yield LinkedObject(sightings, *self._means(detections)[1:])
+                _, vector, colours = self._means(detections)
+                yield LinkedObject(sightings, vector, colours, crowded)
 
     def _scaled(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
         """About 1 for a good detection. What is good for people depends on the footage."""

@@ -1,6 +1,9 @@
 """The evidence that a track, within a window of time, is what the sentence means."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from stvgbert.index.tracks import IndexedTrack
 from stvgbert.language.description import PERSON
@@ -18,7 +21,13 @@ A name in brackets is a constant for a kind of sentence, and the same for all of
 
 SOLID_SECONDS = 1.5
 """A track much shorter than this is seldom what anyone describes."""
-GOOD_LOGIT = -1.0
+GOOD_KIND_LOGIT = -1.0
+USUAL_SIZE = 0.25
+USUAL_ACTION_CONTRAST = 3.0
+USUAL_ACTION_LIKENESS = 0.85
+CLEAR_CHANGE = 0.7
+USUAL_POSTURE_GAIN = 0.15
+"""Each of these is the value that counts neither for nor against."""
 UNKNOWN_NOUN_DOUBT = 1.0
 """For a noun that the detector may not know, any clear object counts as this many logits less."""
 
@@ -28,30 +37,35 @@ def track_evidence(question: Question, track: IndexedTrack, searched_seconds: fl
     told = question.description
     subject, is_person = told.subject, told.subject.kind == PERSON
     kind = float((question.kind @ track.vector).max())
-    likeliest = float((question.categories @ track.vector).max())
+    likeliest = kind if is_person else float((question.categories @ track.vector).max())
     if not question.is_known_kind and len(track.crop_frames):
         kind = max(kind, likeliest - UNKNOWN_NOUN_DOUBT)
     seen = track.seen_share * (track.seconds[-1] - track.seconds[0] + 0.1)
-    solid = min(SOLID_SECONDS, searched_seconds)
+    size = float(np.log(np.sqrt(box_area(track.boxes)).mean() / USUAL_SIZE))
+    colours = colour_evidence(track.colours, subject)
+    ruled_out = [colour_evidence(track.colours, thing) for thing in told.excluded]
     found = {
         "(base)": 1.0,
-        "kind": min(kind - GOOD_LOGIT, 0.5),
+        "(thing)": float(not is_person),
+        "kind": min(kind - GOOD_KIND_LOGIT, 0.5),
         "other kind": min(kind - likeliest, 0),
-        "duration": float(np.log(seen / (seen + solid))),
-        "size": float(np.log(np.sqrt(box_area(track.boxes)).mean() / 0.25)),
+        "duration": min(0.0, float(np.log(_solidity(seen) / _solidity(searched_seconds)))),
+        "size": size,
         "details": float(question.details @ track.vector),
         "gender": float(np.tanh(question.gender @ track.vector)),
-        "colours": colour_evidence(track.colours, subject),
+        "colours": colours,
+        "excluded colours": -sum(max(0.0, fit - max(colours, 0)) for fit in ruled_out),
         "place": motion.place_fit(told.cues.place, track.boxes),
+        "no crop": float(not len(track.crop_frames)),
     }
-    if not is_person:
-        found["(thing)"] = 1.0
-    if not len(track.crop_frames):
-        found["no crop"] = 1.0
-    named = colour_evidence(track.colours, subject)
-    ruled_out = [colour_evidence(track.colours, thing) for thing in told.excluded]
-    found["excluded"] = -sum(max(0.0, fit - max(named, 0)) for fit in ruled_out if fit != named)
+    if not question.appearance and (question.action or subject.kind is None):
+        # People describe the looks of what stands out, whereas anyone in view may do something.
+        found |= {"size": 0.3 * size, "kind": min(found["kind"] + 0.7, 0)}
     return found
+
+
+def _solidity(seconds: float) -> float:
+    return seconds / (seconds + SOLID_SECONDS)
 
 
 def crop_evidence(question: Question, track: IndexedTrack) -> Evidence:
@@ -62,7 +76,30 @@ def crop_evidence(question: Question, track: IndexedTrack) -> Evidence:
     if question.appearance:
         found["(described)"] = 1.0
         found["appearance"] = float(question.appearance.fit(track.embeddings).mean())
+    if question.excluded:
+        # Each is the subject with something added, so the gain over the subject is that thing's.
+        plain = (question.appearance or question.caption).vector
+        gains = [float((track.embeddings @ (one - plain)).mean()) for one in question.excluded]
+        found["excluded"] = -sum(max(0.0, gain) for gain in gains)
     return found
+
+
+def action_evidence(question: Question, contrasts: NDArray[Any]) -> Evidence:
+    """From the action's `Caption.contrast` on some crops or steps."""
+    if question.action is None or not len(contrasts):
+        return {}
+    cues = question.description.cues
+    # Part of any action looks like nothing much, so the best moment counts for half.
+    fit = float(contrasts.mean() + contrasts.max()) / 2 - USUAL_ACTION_CONTRAST
+    if cues.moving is not None:  # Nearly everyone walks or stands, so that tells less.
+        return {"(gait)": 1.0, "gait": fit}
+    return {
+        "(action)": 1.0,
+        # A vague action has little contrast with everyday ones even where it is done.
+        "(vague action)": 10 * (question.action.likeness - USUAL_ACTION_LIKENESS),
+        # A still picture cannot tell sitting down from standing up.
+        "action": fit / 2 if cues.vertical else fit,
+    }
 
 
 def window_evidence(timeline: Timeline, window: slice) -> Evidence:
@@ -70,20 +107,20 @@ def window_evidence(timeline: Timeline, window: slice) -> Evidence:
     question, track, cues = timeline.question, timeline.track, timeline.cues
     found = track_evidence(question, track, timeline.searched_seconds)
     found |= crop_evidence(question, track)
-    if question.action and len(timeline.actor.embeddings):
-        name = "gait" if cues.moving is not None else "action"
-        found[name] = float(timeline.action[window].mean())
-        found[f"({name})"] = 1.0
-    if cues.posture:
-        found["posture"] = float(timeline.posture[window].mean())
+    if timeline.action is not None:
+        found |= action_evidence(question, timeline.action[window])
     if cues.vertical:
-        found["rising or sinking"] = float(timeline.change[window].max()) - 0.5
+        found["rising or sinking"] = float(timeline.change[window].max()) - CLEAR_CHANGE
+    if cues.posture and cues.vertical:
+        gained = timeline.posture - np.minimum.accumulate(timeline.posture)
+        found["change of posture"] = float(gained[window].max()) - USUAL_POSTURE_GAIN
+    elif cues.posture:
+        found["posture"] = float(timeline.posture[window].mean())
     if cues.moving is not None:
         travels = float(np.percentile(timeline.speed[window], 70))
         found["moving"] = travels - 1 if cues.moving else -travels
     if cues.direction:
-        fit = motion.heading_fit(timeline.velocity[window], cues.direction)
-        found["direction"] = float(np.tanh(2 * fit.mean())) - 1
+        found["direction"] = motion.progress(track, cues.direction) - 1
     if cues.events:
         # Whoever enters was not there at first, and whoever leaves is not there at the end.
         happens = {
@@ -93,5 +130,9 @@ def window_evidence(timeline: Timeline, window: slice) -> Evidence:
         }
         found["event"] = float(np.mean([happens[event] for event in cues.events])) - 1
     if question.partner is not None:
-        found["partner"] = float(timeline.nearness[window].mean())
+        nearness = timeline.nearness[window]
+        if question.description.needs_partner and timeline.is_partner_seen:
+            found["with partner"] = float(nearness.mean() + nearness.max()) / 2 - 1
+        else:
+            found["near partner"] = float(nearness.mean())
     return found

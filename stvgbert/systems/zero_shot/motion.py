@@ -19,7 +19,7 @@ HEADINGS: dict[Direction, tuple[float, float, float]] = {
 """A step along a track's `path`. Coming one's own size nearer adds about a third to that size."""
 CLEAR_SPEED = 0.2
 """In own sizes a second: faster than a box's jitter, and slower than a stroll."""
-CLEAR_DROP = 0.25
+CLEAR_DROP = 0.2
 """Of a person's height: more than a stride's bob, and about what sitting down takes off."""
 CHANGE_SECONDS = 2.0
 """Sitting down or getting up takes no longer."""
@@ -52,12 +52,20 @@ def heading_fit(velocities: NDArray[np.float64], direction: Direction) -> Series
     return np.tanh(velocities @ HEADINGS[direction] / CLEAR_SPEED)
 
 
-def sinking(track: IndexedTrack, offset: float) -> Series:
-    """How far the head comes down over the `offset` seconds after each step, or before it if
-    that is negative. It is 1 for a clear drop and -1 for a clear rise."""
+def progress(track: IndexedTrack, direction: Direction) -> float:
+    """From -1 for going the opposite way to 1. Going there and back still counts as going there."""
+    # The half second keeps a few jittery frames from passing for speed.
+    clear = CLEAR_SPEED * min(track.seconds[-1] - track.seconds[0] + 0.5, 10)
+    along = track.path @ HEADINGS[direction]
+    there, back = ((way - np.minimum.accumulate(way)).max() for way in (along, -along))
+    return float(np.tanh((there - back * (0.5 if there > clear else 1)) / clear))
+
+
+def sinking(track: IndexedTrack) -> Series:
+    """How far the head comes down around each step: 1 for a clear drop, -1 for a clear rise."""
     _, down, nearer = track.path.T
     head = down - nearer / 2
-    return np.tanh(np.sign(offset) * (at_offset(track, head, offset) - head) / CLEAR_DROP)
+    return np.tanh((at_offset(track, head, 0.6) - at_offset(track, head, -0.6)) / CLEAR_DROP)
 
 
 def height_share(track: IndexedTrack) -> Series:

@@ -14,7 +14,7 @@ from stvgbert.tube import box_area, box_iou
 
 SAME_THING_IOU = 0.7
 SURE_SCORE = 0.1
-"""A partner that the detector scores lower counts for proportionally less."""
+"""A partner counts for less if it scores under this, or under half of the video's best."""
 MIN_BELIEF = 0.15
 
 
@@ -25,7 +25,7 @@ class PartnerProximity:
         if question.partner is None or partner is None or not tracks:
             return
         scores = expit((np.array([track.vector for track in tracks]) @ question.partner.T).max(1))
-        beliefs = (scores / SURE_SCORE).clip(max=1)
+        beliefs = (scores / max(SURE_SCORE, scores.max() / 2)).clip(max=1)
         likely = np.flatnonzero(beliefs > MIN_BELIEF).tolist()
         fits = np.array([
             colour_evidence(tracks[index].colours, partner) + place_fit(place, tracks[index].boxes)

@@ -1,12 +1,13 @@
 """A sentence, read and embedded once for every video that it is asked of."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from stvgbert.index.categories import PEOPLE, THINGS
 from stvgbert.index.models import Models
-from stvgbert.index.vectors import Vectors
+from stvgbert.index.vectors import Vectors, unit
 from stvgbert.language.description import PERSON, Description, Thing, describe
 from stvgbert.systems.zero_shot import everyday
 
@@ -19,12 +20,21 @@ class Caption:
     vector: Vectors
     rivals: Vectors
 
+    @cached_property
+    def likeness(self) -> float:
+        """The cosine between this text and the mean of the everyday ones."""
+        return float(unit(self.vector) @ unit(self.rivals.mean(0)))
+
     def fit(self, embeddings: Vectors) -> Vectors:
         """For each crop, the log of how much likelier this text is than an everyday one."""
         logits = embeddings @ self.rivals.T
         best = logits.max(-1, keepdims=True)
         usual = best[..., 0] + np.log(np.exp(logits - best).mean(-1))
         return np.asarray(embeddings @ self.vector - usual)
+
+    def contrast(self, embeddings: Vectors) -> Vectors:
+        """Its logit less the everyday ones' mean. For actions, this is steadier than `fit`."""
+        return np.asarray(embeddings @ (self.vector - self.rivals.mean(0)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +54,8 @@ class Question:
     caption: Caption
     appearance: Caption | None
     action: Caption | None
-    excluded: tuple[Caption, ...]
+    excluded: tuple[Vectors, ...]
+    """The encoder's vector for each description that the sentence rules out."""
     postures: Vectors
     """(postures, captions, D), in the order of `everyday.POSTURES`."""
 
@@ -67,6 +78,11 @@ def read_question(sentence: str, models: Models) -> Question:
     def caption(text: str, *rivals: Vectors) -> Caption:
         return Caption(text, models.captions(text)[0], np.concatenate(rivals))
 
+    def action(doer: str, doing: str) -> Caption:
+        # A few wordings together are steadier than any one of them.
+        texts = f"{doer} {doing}", f"a photo of {doer} {doing}.", doing
+        return Caption(texts[0], models.captions(*texts).mean(0), actions)
+
     is_person = subject.kind == PERSON
     alike = appearances if is_person else things
     actor = told.partner if told.partner_acts and told.partner else subject
@@ -83,8 +99,8 @@ def read_question(sentence: str, models: Models) -> Question:
         partner=names(told.partner) if told.partner else None,
         caption=caption(told.caption or sentence, alike, actions),
         appearance=caption(subject.caption, alike) if has_looks else None,
-        action=caption(f"{doer} {told.action}", actions) if told.action else None,
-        excluded=tuple(caption(thing.caption, alike) for thing in told.excluded),
+        action=action(doer, told.action) if told.action else None,
+        excluded=tuple(models.captions(thing.caption)[0] for thing in told.excluded),
         postures=models.captions(*postures, keep=True).reshape(
             len(everyday.POSTURES), -1, actions.shape[1]
         ),

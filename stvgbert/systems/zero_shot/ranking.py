@@ -10,6 +10,7 @@ from stvgbert.index.entry import VideoIndex
 from stvgbert.index.tracks import IndexedTrack
 from stvgbert.systems.zero_shot.evidence import (
     Evidence,
+    action_evidence,
     crop_evidence,
     track_evidence,
     window_evidence,
@@ -82,7 +83,8 @@ class Ranker:
     def rough_logit(self, question: Question, track: IndexedTrack, seconds: float) -> float:
         evidence = track_evidence(question, track, seconds) | crop_evidence(question, track)
         if question.action and len(track.embeddings):
-            evidence["action"] = float(question.action.fit(track.embeddings).max())
+            best = question.action.contrast(track.embeddings).max(keepdims=True)
+            evidence |= action_evidence(question, best)
         return float(weighted_sum(self.weights.rank, evidence))
 
     def judge(self, timeline: Timeline) -> Candidate:

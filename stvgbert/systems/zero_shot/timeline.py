@@ -7,6 +7,7 @@ from scipy.special import softmax
 
 from stvgbert.index.tracks import IndexedTrack
 from stvgbert.language.description import PERSON
+from stvgbert.language.vocabulary import is_worn
 from stvgbert.systems.zero_shot import motion
 from stvgbert.systems.zero_shot.everyday import POSTURES
 from stvgbert.systems.zero_shot.motion import CHANGE_SECONDS, Series
@@ -16,6 +17,8 @@ from stvgbert.tube import Span
 
 CROP_SECONDS = 0.4
 """Over about this long, a track's crops are averaged, since a single one is noisy."""
+ACTION_NOISE = 0.7
+"""In logits: how much the crops of someone who goes on doing one thing differ."""
 USUAL_HEIGHT_SHARE = {"standing": 0.95, "sitting": 0.65, "low": 0.6, "lying": 0.35}
 
 
@@ -36,15 +39,17 @@ class Timeline:
         self.velocity = motion.velocity(track)
         self.speed = motion.speed(self.velocity)
         self.nearness, partner = partners.nearest(track)
+        self.is_partner_seen = any(belief > 0.5 for _, belief in partners.partners)
         self.actor = partner if question.description.partner_acts and partner else track
         self.has_posture = question.description.subject.kind == PERSON
 
     @cached_property
-    def action(self) -> Series:
-        """The encoder's fit for the action; 0 where there is no action, or no crop."""
+    def action(self) -> Series | None:
+        """The encoder's contrast for the action, if there is one and a crop to judge it by."""
         if self.question.action is None or not len(self.actor.embeddings):
-            return np.zeros(len(self.speed))
-        return self._on_steps(self.actor, self.question.action.fit(self.actor.embeddings))
+            return None
+        contrasts = self.question.action.contrast(self.actor.embeddings)
+        return np.interp(self.track.frames, self.actor.crop_frames, contrasts)
 
     @cached_property
     def posture(self) -> Series:
@@ -54,16 +59,14 @@ class Timeline:
             return np.zeros(len(self.speed))
         logits = np.einsum("nd,pcd->npc", track.embeddings, self.question.postures).mean(2)
         chances = softmax(logits, axis=1)[:, list(POSTURES).index(self.cues.posture)]
-        return self._on_steps(track, chances) - 0.5
+        return self._smoothed(np.interp(track.frames, track.crop_frames, chances)) - 0.5
 
     @cached_property
     def change(self) -> Series:
         """How clearly the body is on its way down, or up, as the sentence says."""
         if not self.cues.vertical:
             return np.zeros(len(self.speed))
-        sign = 1 if self.cues.vertical == "down" else -1
-        around = [motion.sinking(self.track, side * CHANGE_SECONDS / 4) for side in (-1, 1)]
-        return sign * np.mean(around, axis=0)
+        return motion.sinking(self.track) * (1 if self.cues.vertical == "down" else -1)
 
     @cached_property
     def evidence(self) -> dict[str, Series]:
@@ -71,15 +74,18 @@ class Timeline:
         told, cues, track = self.question.description, self.cues, self.track
         always = np.ones(len(track.frames))
         found = {"in view": always}
-        is_travel = bool(cues.moving or cues.direction or cues.events)
-        if told.subject.details or told.subject.outfit:
+        carries = told.partner is not None and is_worn((told.partner.kind or "").split(" ")[-1])
+        is_deed = bool(told.action) and cues.moving is None and not (cues.events or carries)
+        if (told.subject.details or told.subject.outfit) and not is_deed:
+            # "The man in red walks by" is about the man, for as long as he can be seen.
             found["described"] = always
-        if told.action and not is_travel:
-            length = np.log1p(track.seconds[-1] - track.seconds[0])
-            found |= {"acting": always, "long track": length * always}
-            found["action"] = _relative(self.action, 1.0)
-        if cues.moving is not None and not cues.vertical:
-            found["moving" if cues.moving else "staying"] = self.speed - self.speed.mean()
+        elif told.action:
+            # The longer a track, the less of it one action takes.
+            found["long track"] = np.log1p(track.seconds[-1] - track.seconds[0]) * always
+        if self.action is not None:
+            found["action"] = _relative(self._smoothed(self.action), ACTION_NOISE)
+        if cues.moving:
+            found["moving"] = self.speed - np.percentile(self.speed, 90)
         if cues.direction:
             fit = motion.heading_fit(self.velocity, cues.direction)
             found["direction"] = fit - np.percentile(fit, 75)
@@ -92,18 +98,21 @@ class Timeline:
         if cues.events:
             found["event"] = np.max([self._near(event) for event in cues.events], axis=0) - 1
         if told.needs_partner:
-            found["partner"] = self.nearness - self.nearness.mean()
+            found["partner"] = self.nearness - self.nearness.max()
         return found
 
     def _during_change(self) -> Series:
         """1 during the clearest change and, for a fall, for as long as the person stays down."""
         seconds, peak = self.track.seconds, self.change.argmax()
         since = seconds - seconds[peak]
-        during = np.abs(since) <= CHANGE_SECONDS / 2.5
+        steady = self.change < 0.5
+        onset = since[steady & (since < 0)].max(initial=since[0])
+        end = since[steady & (since > 0)].min(initial=since[-1])
+        during = (max(onset, -CHANGE_SECONDS) <= since) & (since <= min(end, CHANGE_SECONDS))
         if self.cues.posture == "lying":
-            risen = np.flatnonzero((since > 0) & (self.change < -0.6))
+            risen = np.flatnonzero((since > 0) & (self.change < -0.85))
             during |= (since > 0) & (np.arange(len(since)) < risen.min(initial=len(since)))
-        return 1 - np.clip(2 * self.change[peak], 0, 1) * ~during
+        return 1 - np.clip(1.5 * self.change[peak], 0, 1) * ~during
 
     def _near(self, event: str) -> Series:
         """1 at the moment of entering, leaving or stopping, and fading over a few seconds."""
@@ -115,11 +124,7 @@ class Timeline:
         before, after = (motion.at_offset(self.track, self.speed, side) for side in (-1, 1))
         return before - after
 
-    def _on_steps(self, shown: IndexedTrack, per_crop: np.ndarray) -> Series:
-        frames, seconds = self.track.frames, self.track.seconds
-        series = np.interp(frames, shown.crop_frames, per_crop)
-        if len(seconds) < 2:
-            return series
+    def _smoothed(self, series: Series) -> Series:
         shifts = CROP_SECONDS * np.array([-1, -0.5, 0, 0.5, 1])
         return np.mean([motion.at_offset(self.track, series, shift) for shift in shifts], axis=0)
 
