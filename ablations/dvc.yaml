@@ -25,7 +25,15 @@ stages:
       - stvgbert/evaluation/presence.py
       - stvgbert/evaluation/protocols.py
       - stvgbert/limits.py
-      - stvgbert/nn
+      - stvgbert/nn/backbone.py
+      - stvgbert/nn/configs.py
+      - stvgbert/nn/device.py
+      - stvgbert/nn/fused.py
+      - stvgbert/nn/hub.py
+      - stvgbert/nn/saving.py
+      - stvgbert/nn/text.py
+      - stvgbert/nn/tokens.py
+      - stvgbert/nn/transformer.py
       - stvgbert/project/params.py
       - stvgbert/registry/provenance.py
       - stvgbert/stages/ablation.py
@@ -87,7 +95,15 @@ stages:
       - stvgbert/evaluation/protocols.py
       - stvgbert/language
       - stvgbert/limits.py
-      - stvgbert/nn
+      - stvgbert/nn/backbone.py
+      - stvgbert/nn/configs.py
+      - stvgbert/nn/device.py
+      - stvgbert/nn/fused.py
+      - stvgbert/nn/hub.py
+      - stvgbert/nn/saving.py
+      - stvgbert/nn/text.py
+      - stvgbert/nn/tokens.py
+      - stvgbert/nn/transformer.py
       - stvgbert/project/params.py
       - stvgbert/proposals
       - stvgbert/registry/provenance.py

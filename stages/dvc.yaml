@@ -50,7 +50,15 @@ stages:
     cmd: python -m stvgbert stage features
     deps:
       - artifacts/frames
-      - stvgbert/nn
+      - stvgbert/nn/backbone.py
+      - stvgbert/nn/configs.py
+      - stvgbert/nn/device.py
+      - stvgbert/nn/fused.py
+      - stvgbert/nn/hub.py
+      - stvgbert/nn/saving.py
+      - stvgbert/nn/text.py
+      - stvgbert/nn/tokens.py
+      - stvgbert/nn/transformer.py
       - stvgbert/project/params.py
       - stvgbert/stages/features.py
       - stvgbert/stages/frames.py
@@ -133,7 +141,9 @@ stages:
       - stvgbert/nn/configs.py
       - stvgbert/nn/device.py
       - stvgbert/nn/hub.py
+      - stvgbert/nn/linears.py
       - stvgbert/nn/saving.py
+      - stvgbert/nn/towers.py
       - stvgbert/project/params.py
       - stvgbert/proposals/appearance.py
       - stvgbert/proposals/cleanup.py
@@ -176,7 +186,15 @@ stages:
       - stvgbert/evaluation/presence.py
       - stvgbert/evaluation/protocols.py
       - stvgbert/limits.py
-      - stvgbert/nn
+      - stvgbert/nn/backbone.py
+      - stvgbert/nn/configs.py
+      - stvgbert/nn/device.py
+      - stvgbert/nn/fused.py
+      - stvgbert/nn/hub.py
+      - stvgbert/nn/saving.py
+      - stvgbert/nn/text.py
+      - stvgbert/nn/tokens.py
+      - stvgbert/nn/transformer.py
       - stvgbert/project/params.py
       - stvgbert/registry/provenance.py
       - stvgbert/stages/features.py
@@ -229,7 +247,15 @@ stages:
       - stvgbert/evaluation/protocols.py
       - stvgbert/language
       - stvgbert/limits.py
-      - stvgbert/nn
+      - stvgbert/nn/backbone.py
+      - stvgbert/nn/configs.py
+      - stvgbert/nn/device.py
+      - stvgbert/nn/fused.py
+      - stvgbert/nn/hub.py
+      - stvgbert/nn/saving.py
+      - stvgbert/nn/text.py
+      - stvgbert/nn/tokens.py
+      - stvgbert/nn/transformer.py
       - stvgbert/project/params.py
       - stvgbert/proposals
       - stvgbert/registry/provenance.py

@@ -68,3 +68,54 @@ def tiny_overrides(bert):
         "tube-matcher.model": dict(model),
         "tube-matcher.train.epochs": 1,
     }
+
+
+TOWER = {
+    "hidden_size": 32,
+    "intermediate_size": 64,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 2,
+}
+PICTURE_SIDE = 64
+
+
+def tiny_owl(folder):
+    """An OWL-ViT with random weights, laid out as on the hub. Returns its folder as a string."""
+    return _tiny_two_towers(folder, "OwlViT", "OwlViTForObjectDetection", projection_dim=32)
+
+
+def tiny_siglip(folder):
+    return _tiny_two_towers(folder, "Siglip", "SiglipModel")
+
+
+def tiny_clip(folder):
+    return _tiny_two_towers(folder, "CLIP", "CLIPModel", projection_dim=32)
+
+
+def _tiny_two_towers(folder, family, model_class, **options):
+    import torch
+    import transformers
+
+    letters = [letter + end for letter in string.ascii_lowercase for end in ("", "</w>")]
+    tokens = [*letters, "<|startoftext|>", "<|endoftext|>"]
+    text = {"vocab_size": len(tokens), "max_position_embeddings": 16}
+    text |= {"bos_token_id": len(letters), "eos_token_id": len(letters) + 1}
+    config = getattr(transformers, f"{family}Config")(
+        text_config=TOWER | text,
+        vision_config=TOWER | {"image_size": PICTURE_SIDE, "patch_size": 16},
+        **options,
+    )
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        model = getattr(transformers, model_class)(config)
+        # transformers starts biases at 0 and norms at 1, which would hide mistakes with either.
+        for name, weights in model.named_parameters():
+            is_gain = "norm" in name and name.endswith("weight")
+            torch.nn.init.normal_(weights, float(is_gain), 0.05 if "box_head" in name else 0.15)
+    model.save_pretrained(folder)
+    vocabulary = {token: number for number, token in enumerate(tokens)}
+    transformers.CLIPTokenizer(vocabulary, []).save_pretrained(folder)
+    square = {"height": PICTURE_SIDE, "width": PICTURE_SIDE}
+    sizes = {"size": square} | ({"crop_size": square} if family == "CLIP" else {})
+    getattr(transformers, f"{family}ImageProcessor")(**sizes).save_pretrained(folder)
+    return str(folder)

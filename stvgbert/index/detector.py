@@ -5,6 +5,8 @@ before any sentence is known.
 """
 
 from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
@@ -14,8 +16,9 @@ from torch.nn import functional
 
 from stvgbert.errors import StvgbertError
 from stvgbert.index.vectors import Vectors
-from stvgbert.nn.device import pick_device, pick_dtype
+from stvgbert.nn.device import pick_device
 from stvgbert.nn.hub import from_pretrained
+from stvgbert.nn.towers import prepare_image_tower
 from stvgbert.tube import Boxes, Image, clip_boxes
 
 HEIGHT_TRIM = 0.97
@@ -32,13 +35,20 @@ class OpenDetector:
         self.device = pick_device()
         self.tokenizer = from_pretrained("CLIPTokenizer", name)
         self.model = from_pretrained("OwlViTForObjectDetection", name).to(self.device)
-        # Only the image tower goes to bf16, which would round a box's sides to several pixels.
-        self.tower = self.model.owlvit.vision_model.to(pick_dtype(self.device))
         self.side: int = self.model.num_patches_width
         self.patches = patch_share * self.side**2
         self.box_bias = self.model.compute_box_bias(self.side, self.side).to(self.device)
         processor = from_pretrained("AutoImageProcessor", name)
         self.mean, self.std = 255 * torch.tensor([processor.image_mean, processor.image_std])
+
+    @cached_property
+    def tower(self) -> Any:
+        """The image tower, prepared on first use, since a search needs only the text tower.
+
+        The heads stay in fp32, as bf16 would round a box's sides to several pixels.
+        """
+        prepare_image_tower(self.model.owlvit.vision_model, self.device)
+        return self.model.owlvit.vision_model
 
     @torch.inference_mode()
     def embed_texts(self, texts: Sequence[str]) -> Vectors:
@@ -81,8 +91,11 @@ class OpenDetector:
         method = cv2.INTER_AREA if size[0] < picture.shape[1] else cv2.INTER_CUBIC
         pixels = torch.from_numpy(cv2.resize(picture, size, interpolation=method))
         positions = embeddings.position_embedding.weight
-        pixels = ((pixels - self.mean) / self.std).to(positions).permute(2, 0, 1)
-        patches = embeddings.patch_embedding(pixels[None])[0].flatten(1).T
+        pixels = ((pixels - self.mean) / self.std).to(positions)
+        # The patches do not overlap, so their convolution is one matrix product, which is faster.
+        squares = pixels.view(rows, embeddings.patch_size, columns, embeddings.patch_size, 3)
+        squares = squares.permute(0, 2, 4, 1, 3).reshape(rows * columns, -1)
+        patches = functional.linear(squares, embeddings.patch_embedding.weight.flatten(1))
         summary = embeddings.class_embedding + positions[:1]
         tokens = torch.cat([summary, patches + self._corner(positions[1:], rows, columns)])
         hidden = self.tower.encoder(self.tower.pre_layernorm(tokens[None])).last_hidden_state[0]

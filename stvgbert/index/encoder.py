@@ -14,23 +14,30 @@ from stvgbert.index.crops import NARROW_ASPECT
 from stvgbert.index.vectors import Vectors
 from stvgbert.nn.device import pick_device, pick_dtype
 from stvgbert.nn.hub import from_pretrained
+from stvgbert.nn.towers import prepare_image_tower
 from stvgbert.tube import Image
 
 AT_ONCE = {"cpu": 4, "cuda": 64}
 """On a CPU, small batches keep the activations in its cache."""
+NEEDED_PARTS = ("vision_model", "get_image_features", "get_text_features", "logit_scale")
 
 
 class ImageTextEncoder:
     def __init__(self, name: str) -> None:
         self.device = pick_device()
         self.model = from_pretrained("AutoModel", name)
-        if not hasattr(self.model, "get_image_features") or not hasattr(self.model, "logit_scale"):
+        is_detector = self.model.config.model_type.startswith("owl")
+        if is_detector or not all(hasattr(self.model, part) for part in NEEDED_PARTS):
             raise StvgbertError(
                 f"{name} is not a SigLIP or CLIP-family model. Set `encoder` to one, such as "
                 "google/siglip-base-patch16-224."
             )
         self.scale = float(self.model.logit_scale.detach().exp())
-        self.model.to(self.device, pick_dtype(self.device))
+        self.dtype = pick_dtype(self.device)
+        # The image tower waits for the first crop, since a search needs only the text tower.
+        for part in self.model.children():
+            if part is not self.model.vision_model:
+                part.to(self.device, self.dtype)
         self.tokenizer = from_pretrained("AutoTokenizer", name)
         self.processor = from_pretrained("AutoImageProcessor", name)
         self.at_once = AT_ONCE.get(self.device.type, AT_ONCE["cpu"])
@@ -56,6 +63,7 @@ class ImageTextEncoder:
     @torch.inference_mode()
     def embed_crops(self, crops: Sequence[Image]) -> Vectors:
         """Of unit length."""
+        prepare_image_tower(self.model.vision_model, self.device)
         by_size: dict[tuple[int, int], list[int]] = {}
         for index, crop in enumerate(crops):
             by_size.setdefault(self._input_size(crop), []).append(index)
@@ -84,9 +92,7 @@ class ImageTextEncoder:
         as_they_are = {"do_resize": False, "do_center_crop": False} if self.takes_any_size else {}
         inputs = self.processor(resized, return_tensors="pt", **as_they_are)
         options = {"interpolate_pos_encoding": True} if size[0] != size[1] else {}
-        return _unit(
-            self.model.get_image_features(**inputs.to(self.device, self.model.dtype), **options)
-        )
+        return _unit(self.model.get_image_features(**inputs.to(self.device, self.dtype), **options))
 
 
 def _unit(output: Any) -> Vectors:

@@ -78,9 +78,24 @@ def pick_precision(device: torch.device) -> str:
         return chosen
     if device.type == "cuda":
         return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
-    # Without these instructions bf16 is emulated, and slower than fp32.
+    return "bf16" if has_onednn_kernels(device, torch.bfloat16) else "fp32"
+
+
+def has_onednn_kernels(device: torch.device, dtype: torch.dtype) -> bool:
+    """Whether oneDNN has fast x86 kernels for this number format, and is allowed to use them."""
+    if device.type != "cpu" or not torch.backends.mkldnn.is_available():
+        return False
     capabilities = torch.cpu.get_capabilities()
-    return "bf16" if capabilities.get("avx512_bf16") or capabilities.get("amx_bf16") else "fp32"
+    if dtype == torch.bfloat16:
+        # Without these instructions bf16 is emulated, and slower than fp32.
+        is_native = capabilities.get("avx512_bf16") or capabilities.get("amx_bf16")
+        return bool(is_native and torch.ops.mkldnn._is_mkldnn_bf16_supported())
+    return dtype == torch.float32 and bool(capabilities.get("avx2"))
+
+
+def allows_int8(device: torch.device) -> bool:
+    """Whether image towers may multiply in 8 bits. Choosing a precision switches that off."""
+    return has_onednn_kernels(device, torch.float32) and not os.environ.get("STVGBERT_PRECISION")
 
 
 def pick_dtype(device: torch.device) -> torch.dtype:

@@ -9,6 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from stvgbert.nn.device import has_onednn_kernels
+
 KERNELS = torch.ops.mkldnn
 PLAIN_PARTS = ("conv", "bn", "act", "downsample")
 
@@ -16,18 +18,10 @@ PLAIN_PARTS = ("conv", "bn", "act", "downsample")
 def can_fuse(block: nn.Module) -> bool:
     """Whether this timm block holds nothing but convolutions, ReLUs and a shortcut."""
     weight = next(block.parameters())
-    capabilities = torch.cpu.get_capabilities()
-    has_kernels = capabilities.get("avx2" if weight.dtype == torch.float32 else "avx512_bf16")
     parts = (item for item in block.named_children() if not isinstance(item[1], nn.Identity))
-    return (
-        weight.is_cpu
-        and weight.dtype != torch.float16
-        and bool(has_kernels)
-        and torch.backends.mkldnn.is_available()
-        and all(
-            isinstance(part, nn.ReLU) if name.startswith("act") else name.startswith(PLAIN_PARTS)
-            for name, part in parts
-        )
+    return has_onednn_kernels(weight.device, weight.dtype) and all(
+        isinstance(part, nn.ReLU) if name.startswith("act") else name.startswith(PLAIN_PARTS)
+        for name, part in parts
     )
 
 

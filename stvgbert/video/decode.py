@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
-from itertools import chain
 
 import av
 import numpy as np
@@ -21,6 +20,8 @@ Size = tuple[int, int]
 Scalers = dict[Size | None, VideoReformatter]
 """One for each size, since setting one up is slow."""
 NumberedFrames = Generator[tuple[int, av.VideoFrame], None, None]
+MIN_SKIPPED_PACKETS = 16
+"""Starting afresh empties the decoder's threads, which costs more than decoding a few frames."""
 
 
 class Frame:
@@ -106,34 +107,52 @@ def _decode_from_start(video: Video, threads: int) -> NumberedFrames:
 def _decode_sparsely(video: Video, pts: Indices, wanted: Indices, threads: int) -> NumberedFrames:
     """Decode only the wanted frames and those that others are predicted from.
 
-    Ends early if the keyframe that it starts from is no whole picture. Streams with intra refresh
+    Ends early if a keyframe that it starts from is no whole picture. Streams with intra refresh
     flag frames as keyframes from which the picture only builds up gradually.
     """
     index_of = dict(zip(pts[wanted].tolist(), wanted.tolist(), strict=True))
     with open_video(video.path) as (container, stream), suppress(av.FFmpegError):
         stream.codec_context.thread_type, stream.codec_context.thread_count = "AUTO", threads
-        packets = container.demux(stream)
-        lead_in = _lead_in(packets, int(pts[wanted[0]]))
-        # The file's own first frames are right by definition, and an edit list may hide them.
-        is_whole = lead_in[0].pts is None or lead_in[0].pts <= pts[0]
-        for packet in chain(lead_in, packets):
+        is_whole, start = False, None
+        for packet, is_start in _needed_packets(container.demux(stream), set(index_of)):
+            if is_start:
+                # The file's first frames are right by definition, and an edit list may hide them.
+                is_whole, start = packet.pts is None or packet.pts <= pts[0], packet.pts
+                stream.codec_context.flush_buffers()
             needed = packet.pts in index_of or packet.is_keyframe or not packet.size
             stream.codec_context.skip_frame = "DEFAULT" if needed else "NONREF"
             for frame in stream.decode(packet):
-                is_whole |= frame.pts == lead_in[0].pts and frame.pict_type == PictureType.I
+                is_whole |= frame.pts == start and frame.pict_type == PictureType.I
                 if frame.pts in index_of:
                     if not is_whole:
                         return
                     yield index_of[frame.pts], frame
 
 
-def _lead_in(packets: Iterator[av.Packet], first_pts: int) -> list[av.Packet]:
-    """Read up to the frame at `first_pts`, and keep the packets from the keyframe before it."""
-    kept: list[av.Packet] = []
+def _needed_packets(
+    packets: Iterator[av.Packet], wanted_pts: set[int]
+) -> Iterator[tuple[av.Packet, bool]]:
+    """The packets that lead up to wanted frames, and whether decoding starts afresh at each.
+
+    Before a fresh start comes an empty packet, which asks for the frames that are held back.
+    """
+    ahead = sorted(wanted_pts, reverse=True)
+    held: list[av.Packet] = []
+    is_start = True
     for packet in packets:
-        if packet.is_keyframe and packet.pts is not None and packet.pts <= first_pts:
-            kept.clear()
-        kept.append(packet)
-        if packet.pts == first_pts:
-            break
-    return kept
+        if packet.is_keyframe and packet.pts is not None and packet.pts <= ahead[-1]:
+            if not is_start and len(held) >= MIN_SKIPPED_PACKETS:
+                yield av.Packet(), False
+                is_start = True
+            if is_start:
+                held.clear()
+        held.append(packet)
+        if packet.pts in wanted_pts:
+            yield from ((kept, is_start and kept is held[0]) for kept in held)
+            held, is_start = [], False
+            wanted_pts.remove(packet.pts)
+            while ahead and ahead[-1] not in wanted_pts:
+                ahead.pop()
+            if not ahead:
+                break
+    yield from ((packet, False) for packet in packets)

@@ -27,7 +27,7 @@ class FlowEstimator:
 
     def __call__(self, earlier: Grey, later: Grey) -> "Flow":
         field = np.zeros((*later.shape, 2), np.float32)
-        if min(later.shape) >= MIN_SIDE and not np.array_equal(earlier, later):
+        if min(later.shape) >= MIN_SIDE:
             field = self._dis.calc(earlier, later, None)  # type: ignore[call-overload]
         return Flow(field, self.scale)
 

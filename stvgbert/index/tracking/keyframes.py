@@ -10,6 +10,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 from stvgbert.console import progress
 from stvgbert.index.detections import FrameDetections
@@ -57,6 +58,14 @@ def find_keyframes(
     video: Video, detect: Callable[[Image], FrameDetections], fps: float, quiet: bool
 ) -> Iterator[Keyframe]:
     """In order. Every scene begins and ends with one, so that no box is held while it moves."""
+    # After a matrix product, NumPy's threads go on spinning, on the cores that the detector needs.
+    with ThreadpoolController().select(prefix="libscipy_openblas").limit(limits=1):
+        yield from _keyframes(video, detect, fps, quiet)
+
+
+def _keyframes(
+    video: Video, detect: Callable[[Image], FrameDetections], fps: float, quiet: bool
+) -> Iterator[Keyframe]:
     size = picture_size(video, PICTURE_SIDE)
     steps = _steps(video, max(STEPS_PER_SECOND, 2 * fps), size[1], quiet)
     last: Keyframe | None = None
@@ -89,19 +98,30 @@ def find_keyframes(
 def _steps(video: Video, rate: float, box_width: int, quiet: bool) -> Iterator[Step]:
     frames = np.union1d(sample_frames(video.times, rate), video.frame_count - 1)
     size = picture_size(video, FLOW_SIDE)
-    reader, estimate = SceneReader(video, frames, size), FlowEstimator(box_width / size[1])
+    reader = SceneReader(
+        video, frames, size, is_still=lambda *pair: not has_changed(*map(_grey, pair))
+    )
+    estimate = FlowEstimator(box_width / size[1])
+    no_motion = Flow(np.zeros((*size, 2), np.float32), estimate.scale)
     samples = reader if quiet else progress(reader, f"Tracking in {video.path.name}", len(frames))
     earlier: Grey | None = None
     scene = scene_start = 0
     for frame, number, picture, source in samples:
-        grey = np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), np.uint8)
-        flow = None
+        grey, flow = _grey(picture), None
+        if earlier is not None and number == scene and not has_changed(earlier, grey):
+            # `earlier` stays as it is, so that a slow motion adds up until it shows.
+            yield Step(frame, grey, source, no_motion, scene_start)
+            continue
         if earlier is not None:
             flow = estimate(earlier, grey)
             if number != scene and not is_same_scene(earlier, grey, flow):
                 flow, scene_start = None, reader.span(number)[0]
         yield Step(frame, grey, source, flow, scene_start)
         earlier, scene = grey, number
+
+
+def _grey(picture: Image) -> Grey:
+    return np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), np.uint8)
 
 
 def _is_lively(last: Keyframe, step: Step) -> bool:
