@@ -96,6 +96,13 @@ stages:
         - stvgbert/proposals/tracker.py
         - stvgbert/registry/video_index.py
         - stvgbert/stages/evaluate.py
+        - stvgbert/systems/few_shot/features.py
+        - stvgbert/systems/few_shot/grounder.py
+        - stvgbert/systems/few_shot/learned.py
+        - stvgbert/systems/few_shot/ranking.py
+        - stvgbert/systems/few_shot/scope.py
+        - stvgbert/systems/few_shot/settings.py
+        - stvgbert/systems/few_shot/term.py
         - stvgbert/systems/grounder.py
         - stvgbert/systems/last_video.py
         - stvgbert/systems/loading.py

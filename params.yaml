@@ -6,7 +6,7 @@ data:
   format: tubes # or vidstg or hcstvg, unpacked as downloaded
   max_set_aside: 0.02 # validation fails when a larger share of the records is unusable
 
-systems: [stvgbert, tube-matcher] # add zero-shot for the baseline that needs no training
+systems: [stvgbert, tube-matcher] # for your own videos, start with [zero-shot, few-shot]
 
 demo:
   videos: 600
@@ -57,11 +57,15 @@ tube-matcher:
 zero-shot:
   detector: google/owlvit-base-patch32
 
+few-shot: # learns what to add to zero-shot, whose settings it shares
+  pulls: [3, 0.5, 0.1] # towards zero-shot; cross-validation chooses among these
+  folds: 4
+
 evaluate:
   protocol: official # or tubedetr or stcat
 
 retrain:
-  system: stvgbert # or tube-matcher
+  system: auto # few-shot, and stvgbert on the demo; or tube-matcher
   margin: 1.0 # the lead, in points of validation m_vIoU, that promotes a new model
   cron: "0 3 * * *" # when `stvgbert schedule` retrains
   timezone: UTC

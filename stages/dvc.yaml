@@ -305,3 +305,66 @@ stages:
     outs:
       - artifacts/models/zero-shot:
           cache: false
+
+  train-few-shot:
+    desc: Learn from the labels what to add to zero-shot, and measure the learning curve
+    wdir: ..
+    cmd: python -m stvgbert stage train few-shot
+    deps:
+      - artifacts/dataset
+      - artifacts/index
+      - stvgbert/datasets/dataset.py
+      - stvgbert/datasets/demo/settings.py
+      - stvgbert/datasets/fields.py
+      - stvgbert/datasets/recordings.py
+      - stvgbert/datasets/records.py
+      - stvgbert/evaluation/metrics.py
+      - stvgbert/evaluation/paired.py
+      - stvgbert/evaluation/presence.py
+      - stvgbert/evaluation/protocols.py
+      - stvgbert/evaluation/shuffle_control.py
+      - stvgbert/index
+      - stvgbert/language
+      - stvgbert/limits.py
+      - stvgbert/nn/configs.py
+      - stvgbert/nn/device.py
+      - stvgbert/nn/hub.py
+      - stvgbert/nn/linears.py
+      - stvgbert/nn/saving.py
+      - stvgbert/nn/towers.py
+      - stvgbert/project/params.py
+      - stvgbert/proposals/appearance.py
+      - stvgbert/proposals/cleanup.py
+      - stvgbert/proposals/colours.py
+      - stvgbert/proposals/detection.py
+      - stvgbert/proposals/kalman.py
+      - stvgbert/proposals/pretrained.py
+      - stvgbert/proposals/scenes.py
+      - stvgbert/proposals/settings.py
+      - stvgbert/proposals/track.py
+      - stvgbert/proposals/tracker.py
+      - stvgbert/registry/held_out.py
+      - stvgbert/registry/promotion.py
+      - stvgbert/registry/provenance.py
+      - stvgbert/registry/video_index.py
+      - stvgbert/stages/index.py
+      - stvgbert/stages/train.py
+      - stvgbert/stages/trainers/few_shot.py
+      - stvgbert/systems/few_shot
+      - stvgbert/systems/grounder.py
+      - stvgbert/systems/loading.py
+      - stvgbert/systems/predict.py
+      - stvgbert/systems/zero_shot
+      - stvgbert/tube.py
+      - stvgbert/video/colour.py
+      - stvgbert/video/container.py
+      - stvgbert/video/decode.py
+      - stvgbert/video/packets.py
+      - stvgbert/video/probe.py
+      - stvgbert/video/sampling.py
+      - stvgbert/video/truncation.py
+    params:
+      - few-shot
+      - zero-shot
+    outs:
+      - artifacts/models/few-shot

@@ -14,7 +14,8 @@ def tiny_project(folder, overrides=None):
     """Make and commit `folder`/project, in which no stage has run, and return its path."""
     root = folder / "project"
     init(root)
-    set_params(root / "params.yaml", tiny_overrides(tiny_bert(folder / "bert")) | (overrides or {}))
+    tiny = tiny_overrides(tiny_bert(folder / "bert")) | {"retrain.system": "stvgbert"}
+    set_params(root / "params.yaml", tiny | (overrides or {}))
     commit(root)
     return root
 

@@ -77,7 +77,11 @@ class Params(SystemSections):
         values = _without_auto(values)
         match values:
             case {"data": {"root": str(root)}} if Path(root) == Path(DEMO_ROOT):
-                suited = {"frames": {"size": MODEL_SIZE}, "proposals": ProposalSettings.for_demo()}
+                suited = {
+                    "frames": {"size": MODEL_SIZE},
+                    "proposals": ProposalSettings.for_demo(),
+                    "retrain": {"system": "stvgbert"},  # It needs no download, and no index.
+                }
                 return _merged(suited, values)
         return values
 

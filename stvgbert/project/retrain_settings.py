@@ -12,7 +12,7 @@ LearningSystem: Any = Literal[tuple(name for name, system in SYSTEMS.items() if 
 
 
 class RetrainSettings(Settings):
-    system: LearningSystem = "stvgbert"
+    system: LearningSystem = "few-shot"
     margin: float = Field(default=1.0, ge=0, le=100)
     """Points by which a new model must lead, besides the lead's interval lying above 0."""
     cron: str = "0 3 * * *"

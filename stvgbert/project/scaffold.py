@@ -20,6 +20,8 @@ from stvgbert.project.user_files import DATA, DATA_POINTER, has_links, keep_link
 from stvgbert.project.yaml_file import load_yaml
 from stvgbert.project.yaml_merge import missing_keys, with_key
 from stvgbert.source import release
+from stvgbert.systems.few_shot.settings import FEW_SHOT
+from stvgbert.systems.table import ZERO_SHOT
 
 PACKAGE = Path(__file__).resolve().parents[1]
 # In a wheel the project files lie inside the package; in a checkout, beside it.
@@ -27,6 +29,7 @@ TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.
 IGNORE_FILES = (".dvc/.gitignore", ".dvcignore", ".gitignore")
 COPIED = (*GRAPH_FILES, *IGNORE_FILES, ".dvc/config", PARAMS, "prefect.toml")
 REPORT_PAGE = "reports/index.html"
+FOR_OWN_VIDEOS = {"data.root": DATA, "systems": [ZERO_SHOT, FEW_SHOT], "retrain.system": FEW_SHOT}
 SOURCE_DEPENDENCIES = re.compile(r"(?:^( *)- stvgbert/.*\n)+", re.MULTILINE)
 
 
@@ -53,7 +56,7 @@ def init(folder: Path) -> list[str]:
         with atomic((folder / name).resolve()) as scratch:
             scratch.write_bytes(text.encode())
     if new and holds_videos(folder):
-        set_params(folder / PARAMS, {"data.root": DATA})
+        set_params(folder / PARAMS, FOR_OWN_VIDEOS)
     if new:
         subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
     # DVC cannot track a linked folder. The stages still notice changes in it.

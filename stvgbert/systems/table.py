@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from stvgbert.settings import Settings
+from stvgbert.systems.few_shot.settings import FEW_SHOT, FewShotSettings
 from stvgbert.systems.one_stage.settings import StvgbertSettings
 from stvgbert.systems.tube_matcher.settings import MatcherSettings
 from stvgbert.systems.zero_shot.settings import ZeroShotSettings
@@ -73,6 +74,14 @@ SYSTEMS = {
             trainer="stvgbert.stages.trainers.zero_shot",
             stores=("index",),
             learns=False,
+        ),
+        System(
+            FEW_SHOT,
+            FewShotSettings,
+            loader="stvgbert.systems.few_shot.grounder",
+            trainer="stvgbert.stages.trainers.few_shot",
+            stores=("index",),
+            sections=(ZERO_SHOT,),
         ),
     )
 }

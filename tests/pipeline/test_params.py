@@ -19,6 +19,7 @@ def test_one_edit_leaves_nothing_of_the_demo_in_force():
     assert (demo.frames.size, demo.proposals.detector) == ((128, 192), "background")
     real = read_params(SHIPPED, {"data.root": "data"})
     assert (real.frames, real.proposals) == (FrameSettings(), ProposalSettings())
+    assert (demo.retrain.system, real.retrain.system) == ("stvgbert", "few-shot")
 
 
 def test_a_stated_value_beats_the_demo_and_the_preset():

@@ -94,6 +94,8 @@ def test_a_project_is_set_up_for_the_videos_in_data(cli, tmp_path, monkeypatch):
     save(tmp_path / ".gitignore", "/notes")
     outcome = cli("init", tmp_path)
     assert outcome.code == 0 and Project.open(tmp_path).data == tmp_path / "data"
+    params = Project.open(tmp_path).params
+    assert (params.systems, params.retrain.system) == (["zero-shot", "few-shot"], "few-shot")
     assert {"/notes", "/artifacts/"} <= set((tmp_path / ".gitignore").read_text().split())
     assert "cache" not in read(tmp_path / "data.dvc")["outs"][0]
 

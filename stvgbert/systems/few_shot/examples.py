@@ -41,6 +41,12 @@ class Example:
     matches: list[tuple[Candidate, Record]]
     """Each labelled span or tube, with the candidate that it means."""
 
+    @property
+    def missed(self) -> list[Record]:
+        """The labels whose target the index has no track of."""
+        matched = {record.id for _, record in self.matches}
+        return [one for one in self.records if one.is_label and one.span and one.id not in matched]
+
 
 def read_examples(
     records: Sequence[Record],

@@ -1,6 +1,6 @@
 """The numbers that describe a track, and each of its steps, to the learned terms.
 
-A saved model's weights are tied to these features. If they change, raise `learned.FORMAT`.
+Saved models' weights are tied to these features, whose version `FewShotConfig` records.
 """
 
 from typing import Any

@@ -11,7 +11,6 @@ from stvgbert.nn.hub import WEIGHTS, reading_model
 from stvgbert.systems.few_shot.scope import Scope
 from stvgbert.systems.few_shot.term import Basis, Term
 
-FORMAT = 1
 WHO, WHEN, BOXES = "who", "when", "boxes"
 
 

@@ -1,7 +1,7 @@
 """Fitting the learned terms, each pulled towards zero-shot as hard as cross-validation says."""
 
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,32 +20,33 @@ from stvgbert.tube import Indices
 PROBLEMS = {WHO: problems.who, WHEN: problems.when, BOXES: problems.boxes}
 SOLVER = {"maxiter": 40, "maxcor": 5, "ftol": 1e-3}
 
-Pulls = Mapping[str, float]
-"""For each term that was learned, the weight of the L2 penalty that pulls it towards zero."""
-
 
 class Trained(NamedTuple):
     learned: Learned
-    pulls: Pulls
+    pulls: dict[str, float]
+    """For each term that was learned, the weight of the L2 penalty that pulls it towards zero."""
 
 
-def train(
-    examples: Sequence[Example], settings: FewShotSettings, pulls: Pulls | None = None
-) -> Trained:
-    """With `pulls`, only those terms are learned, and nothing is cross-validated."""
-    if not examples:
+def train(examples: Sequence[Example], settings: FewShotSettings) -> Trained:
+    if not (examples := at_most(examples, settings.max_labels)):
         return Trained(Learned(None, {}), {})
     tracks = {id(c.track): (c.track, one.recording) for one in examples for c in one.candidates}
     scope = Scope.of([example.question for example in examples], list(tracks.values()))
     mixtures = np.array([scope.mixture(example.question) for example in examples])
-    terms, chosen = {}, {}
-    for name in PROBLEMS if pulls is None else pulls:
-        if problem := PROBLEMS[name](examples):
+    terms, pulls = {}, {}
+    for name, problem_of in PROBLEMS.items():
+        if problem := problem_of(examples):
             solver = _Solver(problem, mixtures[problem.owners])
             recordings = [examples[owner].recording for owner in problem.owners]
-            if pull := solver.best_pull(recordings, settings) if pulls is None else pulls[name]:
-                terms[name], chosen[name] = solver.term(pull), pull
-    return Trained(Learned(scope if terms else None, terms), chosen)
+            if pull := solver.best_pull(recordings, settings):
+                terms[name], pulls[name] = solver.term(pull), pull
+    return Trained(Learned(scope if terms else None, terms), pulls)
+
+
+def at_most(examples: Sequence[Example], count: int) -> list[Example]:
+    """A seeded sample, in their order."""
+    chosen = np.random.default_rng(0).permutation(len(examples))[:count]
+    return [examples[place] for place in np.sort(chosen)]
 
 
 def fold_numbers(recordings: Sequence[Hashable], folds: int) -> Indices:

@@ -1,0 +1,44 @@
+"""The `train-few-shot` stage."""
+
+from stvgbert.console import say
+from stvgbert.datasets.records import Record
+from stvgbert.files import write_json
+from stvgbert.index.entry import VideoIndex
+from stvgbert.index.entry_file import read_index
+from stvgbert.project.project import Project
+from stvgbert.registry.held_out import recording_numbers
+from stvgbert.registry.provenance import Provenance
+from stvgbert.stages import index
+from stvgbert.systems.few_shot.examples import read_examples
+from stvgbert.systems.few_shot.grounder import save, untrained
+from stvgbert.systems.few_shot.learning_curve import learning_curve
+from stvgbert.systems.few_shot.settings import FEW_SHOT, LEARNING_CURVE, FewShotSettings
+from stvgbert.systems.few_shot.training import train
+
+
+def run(project: Project, name: str) -> None:
+    dataset, folder = project.dataset(), project.model(name)
+    settings: FewShotSettings = project.params.few_shot
+    zero_shot, store = untrained(project.params.zero_shot), index.job(project).store
+    recording_of, everything = recording_numbers(dataset), [*dataset.records, *dataset.rejected]
+
+    def index_of(record: Record) -> VideoIndex:
+        return read_index(store.path(dataset.videos[record.video].digest))
+
+    # Cross-validation does the choosing, so the validation labels are learned from too.
+    used = [one for one in everything if one.split != "test" and not one.is_query]
+    examples = read_examples(used, lambda one: recording_of[one.video], index_of, zero_shot)
+    learned, pulls = train(examples, settings)
+    save(folder, zero_shot, learned, pulls)
+    write_json(folder / LEARNING_CURVE, learning_curve(examples, zero_shot, settings))
+    provenance = Provenance.of(dataset, used, project.params.shaping(FEW_SHOT))
+    provenance.demo &= bool(used)  # With no labels it is zero-shot, which suits real video.
+    provenance.write(folder)
+
+    taught = ", ".join(pulls) or "nothing that holds on other recordings, so it equals zero-shot"
+    say(f"From {len(used)} labels, {name} learned: {taught}.")
+    if missed := [record.id for example in examples for record in example.missed]:
+        say(
+            f"{len(missed)} labels, such as {missed[0]!r}, match no track of the index and taught "
+            "nothing. `stvgbert render` shows whether they lie where they should."
+        )
