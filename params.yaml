@@ -66,7 +66,7 @@ evaluate:
 
 retrain:
   system: auto # few-shot, and stvgbert on the demo; or tube-matcher
-  margin: 1.0 # the lead, in points of validation m_vIoU, that promotes a new model
+  margin: 1.0 # the least lead, in points of held-out vIoU, that promotes a new model
   cron: "0 3 * * *" # when `stvgbert schedule` retrains
   timezone: UTC
 

@@ -346,6 +346,7 @@ stages:
       - stvgbert/registry/held_out.py
       - stvgbert/registry/promotion.py
       - stvgbert/registry/provenance.py
+      - stvgbert/registry/refitting.py
       - stvgbert/registry/video_index.py
       - stvgbert/stages/index.py
       - stvgbert/stages/train.py

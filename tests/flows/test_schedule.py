@@ -87,7 +87,7 @@ def test_a_schedule_promotes_refuses_survives_bad_data_and_stops(tmp_path, cli, 
     root = tiny_project(tmp_path, settings)
     monkeypatch.chdir(root)
     records = generate(root / "data", DemoSettings(videos=5))
-    splits = dict(zip(by_video(records), ["train", "val", "val", "val", "test"], strict=True))
+    splits = dict(zip(by_video(records), ["train", "val", "test", "test", "test"], strict=True))
     annotations = root / "data" / "annotations.jsonl"
     write_records(annotations, [record.replace(split=splits[record.video]) for record in records])
     with scheduled(root) as schedule:
@@ -109,7 +109,7 @@ def test_a_schedule_promotes_refuses_survives_bad_data_and_stops(tmp_path, cli, 
         assert scores["new"]["m_viou"] < scores["v1"]["m_viou"]
         assert model_in_service(root) == first
 
-        assert cli("models", "promote", "stvgbert").out.startswith("v2")
+        assert cli("models", "promote", "stvgbert", "--force").out.startswith("v2")
         assert cli("models", "rollback").out.startswith("v1")
         assert model_in_service(root) == first
 
