@@ -15,13 +15,13 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from stvgbert.systems.few_shot.grounder import untrained
 
 from stvgbert.datasets.records import ANNOTATIONS, Record, read_records
 from stvgbert.index.entry import VideoIndex
 from stvgbert.index.store import IndexFolders, StoredIndex
 from stvgbert.registry.promotion import NEW, HeldOutAnswers, judge
 from stvgbert.registry.refitting import Recipe, refitted_answers
+from stvgbert.systems.few_shot.grounder import untrained
 from stvgbert.systems.few_shot.settings import FewShotSettings
 from stvgbert.systems.table import ZERO_SHOT
 from stvgbert.systems.zero_shot.grounder import ZeroShotGrounder

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from stvgbert.errors import StvgbertError
 from stvgbert.telemetry import switch_off_telemetry
 
 if TYPE_CHECKING:
+    from stvgbert.registry.library import Library
     from stvgbert.systems.grounder import Grounder
 
-__all__ = ["StvgbertError", "load"]
+__all__ = ["Library", "StvgbertError", "load"]
 __version__ = "0.1.0"
 
 # The libraries read these variables when they are first imported.
@@ -23,3 +24,12 @@ def load(model: str | os.PathLike[str] = "zero-shot") -> Grounder:
     from stvgbert.systems.loading import load_grounder
 
     return load_grounder(model)
+
+
+def __getattr__(name: str) -> Any:
+    """`Library` is imported on first use, so that importing the package stays instant."""
+    if name != "Library":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from stvgbert.registry.library import Library
+
+    return Library

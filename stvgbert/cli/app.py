@@ -10,12 +10,11 @@ from stvgbert.cli import (
     ground,
     init,
     models,
-    parse,
     render,
     report,
     run,
     score,
-    status,
+    search,
     validate,
 )
 from stvgbert.console import say
@@ -28,7 +27,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (ground, score, validate, render, convert, parse, init, run, status, report, flow):
+for module in (ground, search, score, validate, render, convert, init, run, report, flow):
     app.add_typer(module.app)
 app.add_typer(models.app, name="models")
 

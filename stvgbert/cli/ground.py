@@ -1,12 +1,14 @@
-"""`ground` and `predict`."""
+"""`ground`, `predict` and `parse`."""
 
+import json
 import os
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from stvgbert.cli.options import Force, MinScore, Model
+from stvgbert.cli.options import Force, MinScore, Model, Sentences
 
 app = typer.Typer()
 
@@ -14,7 +16,7 @@ app = typer.Typer()
 @app.command()
 def ground(
     video: Path,
-    sentences: Annotated[list[str], typer.Argument(metavar="SENTENCE...")],
+    sentences: Sentences,
     model: Model = None,
     render: Annotated[
         Path | None, typer.Option(help="Also draw the answers into this MP4.", dir_okay=False)
@@ -100,14 +102,25 @@ def predict(
         raise StvgbertError("\n".join([f"{unanswered} records were not answered.", *faults]))
 
 
+@app.command()
+def parse(sentence: Annotated[str, typer.Argument(help="In English, in quotes.")]) -> None:
+    """Show how a sentence is read: its people, subject, action and caption."""
+    from stvgbert.language.description import describe
+
+    if not sentence.strip():
+        raise typer.BadParameter("it is empty. Describe someone.", param_hint="SENTENCE")
+    description = asdict(describe(sentence))
+    print(json.dumps({"people": description.pop("people"), **description}, default=sorted))
+
+
 def _refuse_file_names(sentences: list[str]) -> None:
     """The shell turns `ground clips/*.mp4 "..."` into one video and many false sentences."""
     for sentence in sentences:
         # A bare word such as `dog` stays a sentence, even beside a file of that name.
         if ("." in sentence or os.sep in sentence) and os.path.isfile(sentence):  # noqa: PTH113
             raise typer.BadParameter(
-                f"{sentence} is a file, not a sentence. `ground` takes one video: run it once "
-                "for each, or use `predict` on a dataset.",
+                f"{sentence} is a file, not a sentence. `ground` takes one video: use `search` "
+                "on their folder, or `predict` on a dataset.",
                 param_hint="SENTENCE",
             )
 

@@ -15,7 +15,7 @@ Model = Annotated[
         "The default is the project's model in service, else zero-shot."
     ),
 ]
-
+Sentences = Annotated[list[str], typer.Argument(metavar="SENTENCE...")]
 MinScore = Annotated[
     float | None,
     typer.Option(

@@ -41,6 +41,11 @@ class VideoIndex:
     def frame_count(self) -> int:
         return len(self.times) - 1
 
+    @property
+    def fps(self) -> float:
+        """The mean rate."""
+        return round(self.frame_count / float(self.times[-1]), 6)
+
 
 def widened(stored: NDArray[Any]) -> NDArray[Any]:
     """A stored array in the type that we compute in, which has twice as many bytes."""

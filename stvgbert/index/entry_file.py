@@ -17,12 +17,18 @@ from safetensors.numpy import save
 from stvgbert.errors import StvgbertError
 from stvgbert.index.entry import STORED_TYPES, VideoIndex, widened
 from stvgbert.index.tracks import IndexedTrack
+from stvgbert.index.vectors import Vectors
 
 SCALAR_TYPES = {"span": np.int64, "is_person": np.bool_, "seen_share": np.float64}
+VECTOR = list(STORED_TYPES).index("vector")
 
 
 class DamagedEntry(StvgbertError):
     """The file is missing or cut short. It can be made again from the video."""
+
+    def __init__(self, path: Path, cause: object = "it is damaged") -> None:
+        super().__init__(f"{path} cannot be read ({cause}). Delete it, and run the command again.")
+        self.path = path
 
 
 def entry_bytes(index: VideoIndex) -> bytes:
@@ -47,9 +53,7 @@ class EntryFile:
         try:
             self._file = safe_open(path, "numpy")
         except (SafetensorError, FileNotFoundError) as error:
-            raise DamagedEntry(
-                f"{path} cannot be read ({error}). Delete it, and run the command again."
-            ) from None
+            raise DamagedEntry(path, error) from None
         self._arrays = {name: self._file.get_slice(name) for name in self._file.keys()}  # noqa: SIM118
 
     def __len__(self) -> int:
@@ -68,6 +72,11 @@ class EntryFile:
     def column(self, name: str) -> NDArray[Any]:
         """One field of every track, end to end, in its stored type."""
         return np.asarray(self._file.get_tensor(name))
+
+    def vector(self, number: int) -> Vectors:
+        """A track's `vector` alone."""
+        start, end = self._arrays["starts"][number : number + 2][:, VECTOR].tolist()
+        return widened(self._arrays["vector"][start:end])
 
     def track(self, number: int) -> IndexedTrack:
         fields = {

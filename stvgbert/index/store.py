@@ -98,6 +98,12 @@ class StoredIndex:
         return next((f / name for f in self.folders.others if _is_whole(f / name)), None)
 
 
+def is_writable(folder: Path) -> bool:
+    """Whether files can be written there, once it has been made."""
+    nearest = next(one for one in (folder, *folder.absolute().parents) if os.path.lexists(one))
+    return nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)
+
+
 def make_private_folder(folder: Path) -> None:
     """Make it and its missing parents for this user alone. Existing folders stay as they are."""
     for missing in [one for one in (folder, *folder.parents) if not one.is_dir()][::-1]:

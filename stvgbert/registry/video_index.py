@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from stvgbert.console import say
-from stvgbert.index.store import IndexFolders, StoredIndex
+from stvgbert.index.store import IndexFolders, StoredIndex, is_writable
 from stvgbert.project.project import Project, find_root
 from stvgbert.systems.grounder import Grounder
 from stvgbert.systems.zero_shot.grounder import ZeroShotGrounder
@@ -27,51 +27,43 @@ def project_index(project: Project) -> IndexFolders:
 
 
 def folder_index(folder: Path, home: Path | None = None) -> IndexFolders:
-    """The index of the videos under `folder`, which is in `home` if that is given."""
-    if home:
-        return IndexFolders(home / INDEX)
-    project = _project_of(folder)
-    return project_index(project) if project else IndexFolders(folder / HOME / INDEX)
+    """For `index` and `search`. `home` takes the place of `folder`/.stvgbert."""
+    project = _project_near(folder)
+    if home or not (project and _is_within(folder, project.root, project.data)):
+        return _reading_others((home or folder / HOME) / INDEX, folder, project)
+    return _reading_others(project.scratch / INDEX, folder, project)
 
 
 def dataset_index(dataset: Path) -> IndexFolders:
     """For `predict`, which can do without an index where it may not write one."""
-    own = dataset / HOME / INDEX
-    project = _project_of(dataset) or (Project.open() if find_root() else None)
-    folders = project_index(project) if project else IndexFolders(own)
-    assert folders.own
-    nearest = next(one for one in (folders.own, *folders.own.parents) if os.path.lexists(one))
-    if nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK):
-        return IndexFolders(folders.own, (*folders.others, *_indexes_above(dataset)))
-    say(f"Nothing can be written in {nearest}, so the videos' analysis will not be kept.")
-    return IndexFolders(None, (folders.own, *folders.others, *_indexes_above(dataset)))
+    project = _project_near(dataset)
+    own = (project.scratch if project else dataset / HOME) / INDEX
+    if is_writable(own):
+        return _reading_others(own, dataset, project)
+    say(f"{own} cannot be written, so the videos' analysis will not be kept.")
+    return _reading_others(None, dataset, project)
 
 
 def index_covering(video: Path) -> IndexFolders:
     """For `ground`, which leaves nothing behind unless the video is part of a project's data."""
-    above = _indexes_above(video.parent)
-    project = _project_of(video.parent) or (Project.open() if find_root() else None)
-    if not project:
-        return IndexFolders(None, above)
-    folders = project_index(project)
-    assert folders.own
-    if _is_within(video.parent, project.data) and os.access(project.root, os.W_OK):
-        return folders
-    return IndexFolders(None, (folders.own, *folders.others, *above))
+    project = _project_near(video.parent)
+    own = project.scratch / INDEX if project and _is_within(video.parent, project.data) else None
+    return _reading_others(own if own and is_writable(own) else None, video.parent, project)
 
 
-def _project_of(folder: Path) -> Project | None:
-    """The project that `folder` lies in, or the current one if its data is linked to there."""
-    if find_root(folder):
-        return Project.open(folder)
-    project = Project.open() if find_root() else None
-    return project if project and _is_within(folder, project.data) else None
+def _project_near(folder: Path) -> Project | None:
+    """The project that `folder` lies in, or else the current one."""
+    root = find_root(folder) or find_root()
+    return Project.open(root) if root else None
 
 
-def _indexes_above(folder: Path) -> tuple[Path, ...]:
-    indexes = (one / HOME / INDEX for one in (folder.resolve(), *folder.resolve().parents))
-    return tuple(index for index in indexes if os.path.isdir(index))  # noqa: PTH112
+def _reading_others(own: Path | None, folder: Path, project: Project | None) -> IndexFolders:
+    """Whatever the project or a folder above has analysed need not be analysed again."""
+    homes = [one / HOME for one in (folder.resolve(), *folder.resolve().parents)]
+    homes += [project.scratch, project.artifacts] if project else []
+    others = (home / INDEX for home in homes if os.path.isdir(home / INDEX))  # noqa: PTH112
+    return IndexFolders(own and own.absolute(), tuple(others))
 
 
-def _is_within(folder: Path, outer: Path) -> bool:
-    return folder.resolve().is_relative_to(outer.resolve())
+def _is_within(folder: Path, *outer: Path) -> bool:
+    return any(folder.resolve().is_relative_to(one.resolve()) for one in outer)

@@ -58,10 +58,15 @@ def track_evidence(question: Question, track: IndexedTrack, searched_seconds: fl
         "place": motion.place_fit(told.cues.place, track.boxes),
         "no crop": float(not len(track.crop_frames)),
     }
-    if not question.appearance and (question.action or subject.kind is None):
+    if not tells_of_looks(question):
         # People describe the looks of what stands out, whereas anyone in view may do something.
         found |= {"size": 0.3 * size, "kind": min(found["kind"] + 0.7, 0)}
     return found
+
+
+def tells_of_looks(question: Question) -> bool:
+    """False for a sentence that knows its subject only by what it does, or not at all."""
+    return bool(question.appearance or (question.description.subject.kind and not question.action))
 
 
 def _solidity(seconds: float) -> float:

@@ -1,0 +1,87 @@
+"""`index` and `search`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from stvgbert.cli.options import Force, MinScore, Model, Sentences
+
+if TYPE_CHECKING:
+    from stvgbert.registry.library import Library
+
+app = typer.Typer()
+
+Folder = Annotated[Path, typer.Argument(help="A folder of videos. Its subfolders count too.")]
+IndexFolder = Annotated[
+    Path | None,
+    typer.Option(
+        "--index", file_okay=False, help="Keep the index in this folder, not in FOLDER/.stvgbert."
+    ),
+]
+
+
+@app.command()
+def index(folder: Folder, index_folder: IndexFolder = None) -> None:
+    """Analyse the new and changed videos under a folder, so that it can be searched."""
+    _updated_library(folder, None, index_folder)
+
+
+@app.command()
+def search(
+    folder: Folder,
+    sentences: Sentences,
+    model: Model = None,
+    top: Annotated[int, typer.Option(min=1, help="List up to this many hits a sentence.")] = 10,
+    min_score: MinScore = None,
+    index_folder: IndexFolder = None,
+    html: Annotated[
+        Path | None, typer.Option(help="Also write a page with the hits' pictures.", dir_okay=False)
+    ] = None,
+    force: Force = False,
+) -> None:
+    """Index what is new in a folder, then print each sentence's best tubes, best first."""
+    from stvgbert.console import say
+    from stvgbert.errors import StvgbertError
+    from stvgbert.outputs import Output
+    from stvgbert.search.catalog import videos_beneath
+    from stvgbert.systems.grounder import sentence_fault
+
+    # Mistakes are named before the indexing, which may take hours.
+    for fault in filter(None, map(sentence_fault, sentences)):
+        raise StvgbertError(f"{folder} cannot be searched: {fault}")
+    output = Output(html, "page", videos_beneath(folder), force) if html else None
+    library = _updated_library(folder, model, index_folder)
+    floor = library.grounder.min_score if min_score is None else min_score
+    hits = {}
+    for number, sentence in enumerate(sentences, 1):
+        found = library.search(sentence, top, min_score=0)
+        hits[sentence] = [hit for hit in found if hit.tube.score >= floor]
+        for rank, hit in enumerate(hits[sentence], 1):
+            typer.echo(hit.record(f"{Path(hit.video).stem}-{number}-rank{rank}").to_json())
+        if not hits[sentence]:
+            say(f"Nothing in {folder} matches {sentence!r}.")
+        if found and not hits[sentence]:
+            say(f"The nearest miss scored {found[0].tube.score:.2f}; a lower --min-score shows it.")
+    if output:
+        from stvgbert.search.page import hits_page
+
+        with output.writing() as scratch:
+            scratch.write_text(hits_page(folder, hits), encoding="utf-8")
+        say(f"Wrote {html}.")
+
+
+def _updated_library(folder: Path, model: str | None, index_folder: Path | None) -> "Library":
+    from stvgbert.console import say
+    from stvgbert.errors import StvgbertError
+    from stvgbert.registry.library import Library
+
+    library = Library(folder, model, index_folder)
+    state = library.update()
+    say(
+        f"Index: {state.added} videos added, {len(state.ready) - state.added} up to date, "
+        f"{len(state.skipped)} skipped, {state.pruned} pruned."
+    )
+    if not (state.ready or state.pruned):
+        raise StvgbertError(f"{folder} holds no video that can be read. Check the path.")
+    return library

@@ -1,0 +1,1 @@
+"""A library of videos: keeping its index current, and ranking tubes across it."""

@@ -1,0 +1,133 @@
+"""Searching all the videos under a folder."""
+
+import threading
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from stvgbert.console import say
+from stvgbert.datasets.records import Record
+from stvgbert.errors import StvgbertError
+from stvgbert.index.entry import VideoIndex
+from stvgbert.index.entry_file import DamagedEntry, EntryFile
+from stvgbert.index.store import IndexFolders, StoredIndex
+from stvgbert.search.judging import Judge, judge_likeliest
+from stvgbert.search.query import linear_query
+from stvgbert.search.rows import read_rows
+from stvgbert.search.shortlist import VectorIndex
+from stvgbert.search.upkeep import IndexState, Upkeep
+from stvgbert.systems.grounder import sentence_fault
+from stvgbert.systems.zero_shot.grounder import ZeroShotGrounder
+from stvgbert.systems.zero_shot.question import read_question
+from stvgbert.systems.zero_shot.ranking import Candidate, distinct
+from stvgbert.tube import Tube
+
+SHORTLISTED = 2500
+JUDGED = 200
+"""Of those shortlisted, this many tracks are scored in full, and two more for each hit asked."""
+
+
+@dataclass(frozen=True, eq=False)
+class Hit:
+    video: str
+    """Its path in the library's folder, with forward slashes."""
+    sentence: str
+    tube: Tube
+    candidate: Candidate = field(repr=False)
+    """The track, with the evidence behind the score."""
+    index: VideoIndex = field(repr=False)
+    """The video's size and frame times, without its tracks."""
+
+    def record(self, id: str) -> Record:
+        index = self.index
+        query = Record(id=id, video=self.video, sentence=self.sentence)
+        return query.answered(self.tube).replace(
+            fps=index.fps, frame_count=index.frame_count, width=index.width, height=index.height
+        )
+
+
+class VideoLibrary:
+    """Several threads may share one, and several processes its index."""
+
+    def __init__(self, folder: Path, grounder: ZeroShotGrounder, index: IndexFolders) -> None:
+        self.folder = folder
+        self.grounder = grounder
+        """May be replaced by another with the same index settings."""
+        self.state = IndexState()
+        """Replaced, never changed, as indexing goes on."""
+        self.index = StoredIndex(index, grounder.models)
+        self.upkeep = Upkeep(folder, self.index)
+        self._vectors, self._is_updated = VectorIndex(), False
+        self._updating, self._loading = threading.RLock(), threading.Lock()
+
+    def update(self) -> IndexState:
+        """Analyse the new and changed videos, and forget the deleted ones."""
+        with self._updating:
+            if not self.folder.is_dir():
+                raise StvgbertError(f"{self.folder} is not a folder. Give a folder of videos.")
+            self.upkeep.run(self._publish)
+            self._is_updated = True
+            return self.state
+
+    def search(
+        self, sentence: str, top: int = 10, min_score: float | None = None, wait: bool = True
+    ) -> list[Hit]:
+        """Up to `top` tubes that reach `min_score`, or else the model's own, best first.
+
+        The first search calls `update`. Without `wait`, it covers only what is indexed by now.
+        """
+        if fault := sentence_fault(sentence):
+            raise StvgbertError(f"{self.folder} cannot be searched: {fault}")
+        if top < 1:
+            raise StvgbertError(f"`top` is {top}. Ask for at least one hit.")
+        if wait and not self._is_updated:
+            with self._updating:
+                if not self._is_updated:
+                    self.update()
+        while True:
+            state = self.state
+            try:
+                return self._search(sentence, top, min_score, state.ready)
+            except DamagedEntry as damage:
+                # Another process may have pruned the file. If not, the disk has spoiled it.
+                self.upkeep.discard(damage)
+                if wait:
+                    self.update()
+                elif self.state is state:
+                    lost = {n for n, digest in state.ready.items() if digest in damage.path.name}
+                    ready = {n: digest for n, digest in state.ready.items() if n not in lost}
+                    self.state = IndexState(ready, state.waiting | lost, state.skipped)
+
+    def _search(
+        self, sentence: str, top: int, min_score: float | None, videos: dict[str, str]
+    ) -> list[Hit]:
+        grounder, upkeep = self.grounder, self.upkeep
+        with self._loading:
+            self._vectors = vectors = self._vectors.holding(
+                videos.values(), lambda digest: read_rows(upkeep.rows.path(digest))
+            )
+        question, weights = read_question(sentence, grounder.models), grounder.ranker.weights.rank
+        queries = [linear_query(question, weights, grounder.models, has) for has in (False, True)]
+        judged = judge_likeliest(
+            vectors.search(queries, SHORTLISTED + 2 * top),
+            Judge(question, grounder.ranker, vectors, upkeep.entries.path),
+            JUDGED + 2 * top,
+        )
+        floor = grounder.min_score if min_score is None else min_score
+        by_video: dict[str, list[Candidate]] = {}
+        for (digest, _), candidate in sorted(judged.items()):
+            if candidate.score >= floor:
+                by_video.setdefault(digest, []).append(candidate)
+        best = {digest: distinct(candidates, top) for digest, candidates in by_video.items()}
+        found = [(name, one) for name, digest in videos.items() for one in best.get(digest, ())]
+        hits = []
+        for name, candidate in sorted(found, key=lambda hit: (-hit[1].logit, hit[0]))[:top]:
+            index = EntryFile(upkeep.entries.path(videos[name])).index(())
+            tube = grounder.finished(candidate.tube(index), index.times)
+            hits.append(Hit(name, sentence, tube, candidate, index))
+        return hits
+
+    def _publish(self, state: IndexState) -> None:
+        for name, fault in state.skipped.items():
+            if fault != self.state.skipped.get(name):
+                say(f"Skipped: {fault}")
+        self.state = state
