@@ -25,6 +25,7 @@ from stvgbert.systems.zero_shot.window import best_window
 TIME_PRIOR = {
     **{"in view": 1, "described": 2, "action": 0.7, "moving": 1.5, "direction": 1},
     **{"posture": 1.5, "height": 2, "rising or sinking": 2, "event": 4, "partner": 1.5},
+    "changing posture": 6,
 }
 RANK_PRIOR = {
     **{"kind": 1, "other kind": 0.3, "duration": 1.5, "size": 0.5, "no crop": -1, "details": 1},

@@ -59,6 +59,7 @@ class Tube:
             "start_seconds": round(self.start_seconds, 3),
             "end_seconds": round(self.end_seconds, 3),
             "model": self.model,
+            "reviewed": False,
             "boxes": np.ascontiguousarray(self.boxes.round(2)),
         }
 

@@ -129,7 +129,7 @@ class Record(BaseModel):
 
     def answered(self, tube: Tube) -> Self:
         """This record as an unreviewed prediction of `tube`, whatever answer it held."""
-        return self.replace(absent=None, rejected=None, reviewed=False, **tube.answer())
+        return self.replace(absent=None, rejected=None, **tube.answer())
 
     def to_json(self) -> bytes:
         stated = {name: value for name, value in self.__dict__.items() if value is not None}

@@ -17,7 +17,13 @@ from stvgbert.video.encode import write_video
 
 FPS, HEIGHT, WIDTH = 10, 144, 256
 RED, BLUE, GREEN = (220, 20, 20), (20, 40, 220), (20, 190, 40)
-WORDS = [("red",), ("green",), ("blue", "navy"), ("stand", "walk"), ("lying", "fall", "sleep")]
+WORDS = [
+    ("red",),
+    ("green",),
+    ("blue", "navy"),
+    ("stand", "walk", "getting up"),
+    ("lying", "fall", "sleep"),
+]
 """What each of the stand-in encoder's dimensions responds to. One more is for everything else."""
 
 

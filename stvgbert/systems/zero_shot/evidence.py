@@ -96,7 +96,8 @@ def action_evidence(question: Question, contrasts: NDArray[Any]) -> Evidence:
     cues = question.description.cues
     # Part of any action looks like nothing much, so the best moment counts for half.
     fit = float(contrasts.mean() + contrasts.max()) / 2 - USUAL_ACTION_CONTRAST
-    if cues.moving is not None:  # Nearly everyone walks or stands, so that tells less.
+    if cues.moving is not None or cues.events:
+        # Nearly everyone walks or stands, and only the boxes show who enters, leaves or stops.
         return {"(gait)": 1.0, "gait": fit}
     return {
         "(action)": 1.0,
@@ -137,7 +138,7 @@ def window_evidence(timeline: Timeline, window: slice) -> Evidence:
     if question.partner is not None:
         nearness = timeline.nearness[window]
         if question.description.needs_partner and timeline.is_partner_seen:
-            found["with partner"] = float(nearness.mean() + nearness.max()) / 2 - 1
+            found["with partner"] = float(nearness.mean() + nearness.max()) / 2 - 0.5
         else:
             found["near partner"] = float(nearness.mean())
     return found

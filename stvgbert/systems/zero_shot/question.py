@@ -110,8 +110,8 @@ def read_question(sentence: str, models: Models) -> Question:
 def _details(thing: Thing, models: Models) -> Vectors:
     kind = thing.kind or "thing"
     phrases = [f"{kind} {detail}" for detail in thing.details]
-    # A person's name adds little but noise to the gender, which is judged by itself.
-    if thing.name and (thing.kind != PERSON or not thing.gender):
+    # The detector knows few nouns for people, so those are left to the gender and the encoder.
+    if thing.name and thing.kind != PERSON:
         phrases.append(thing.name)
     plain, *described = models.nouns(kind, *(phrases or [kind]))
     return np.asarray(np.mean(described, axis=0) - plain)

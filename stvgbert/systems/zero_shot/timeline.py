@@ -19,6 +19,7 @@ CROP_SECONDS = 0.4
 """Over about this long, a track's crops are averaged, since a single one is noisy."""
 ACTION_NOISE = 0.7
 """In logits: how much the crops of someone who goes on doing one thing differ."""
+EVENT_SECONDS = 3.0
 USUAL_HEIGHT_SHARE = {"standing": 0.95, "sitting": 0.65, "low": 0.6, "lying": 0.35}
 
 
@@ -73,13 +74,16 @@ class Timeline:
         """What the sentence does not mention is left out."""
         told, cues, track = self.question.description, self.cues, self.track
         always = np.ones(len(track.frames))
+        if cues.vertical and cues.posture not in ("lying", None):
+            # Sitting down ends when one is seated, so the posture reached must not prolong it.
+            return {"in view": always, "changing posture": self._during_change() - 1}
         found = {"in view": always}
         carries = told.partner is not None and is_worn((told.partner.kind or "").split(" ")[-1])
         is_deed = bool(told.action) and cues.moving is None and not (cues.events or carries)
         if (told.subject.details or told.subject.outfit) and not is_deed:
             # "The man in red walks by" is about the man, for as long as he can be seen.
             found["described"] = always
-        elif told.action:
+        elif told.action and not cues.events:
             # The longer a track, the less of it one action takes.
             found["long track"] = np.log1p(track.seconds[-1] - track.seconds[0]) * always
         if self.action is not None:
@@ -105,7 +109,7 @@ class Timeline:
         """1 during the clearest change and, for a fall, for as long as the person stays down."""
         seconds, peak = self.track.seconds, self.change.argmax()
         since = seconds - seconds[peak]
-        steady = self.change < 0.5
+        steady = self.change < 0.25
         onset = since[steady & (since < 0)].max(initial=since[0])
         end = since[steady & (since > 0)].min(initial=since[-1])
         during = (max(onset, -CHANGE_SECONDS) <= since) & (since <= min(end, CHANGE_SECONDS))
@@ -118,7 +122,7 @@ class Timeline:
         """1 at the moment of entering, leaving or stopping, and fading over a few seconds."""
         seconds = self.track.seconds
         moments = {"enters": 0, "leaves": -1, "stops": int(self.slowing().argmax())}
-        return np.exp(-(((seconds - seconds[moments[event]]) / 4) ** 2))
+        return np.exp(-(((seconds - seconds[moments[event]]) / EVENT_SECONDS) ** 2))
 
     def slowing(self) -> Series:
         before, after = (motion.at_offset(self.track, self.speed, side) for side in (-1, 1))
