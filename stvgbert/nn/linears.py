@@ -13,11 +13,15 @@ ROTATED_CHANNELS = 32
 
 
 def fast_linear(
-    weight: Tensor, bias: Tensor, dtype: torch.dtype, int8: bool
+    weight: Tensor, bias: Tensor, dtype: torch.dtype, int8: bool, coarse_weights: bool = False
 ) -> Callable[[Tensor], Tensor]:
-    """From (tokens, inputs) to (tokens, outputs)."""
+    """From (tokens, inputs) to (tokens, outputs).
+
+    Where int8 sums could saturate, the inputs give up a bit, or with `coarse_weights` the weights.
+    """
     if int8 and weight.shape[1] % ROTATED_CHANNELS == 0:
-        return Int8Linear(weight, bias, _largest_weight())
+        bits = (8, 8) if _adds_in_32_bits() else (7, 8) if coarse_weights else (8, 7)
+        return Int8Linear(weight, bias, *bits)
     return PackedLinear(weight.detach().to(dtype), bias.detach().to(dtype))
 
 
@@ -41,10 +45,11 @@ class Int8Linear:
     the product as it was (QuaRot; Ashkboos et al., 2024). That needs no calibration data.
     """
 
-    def __init__(self, weight: Tensor, bias: Tensor, largest: int) -> None:
-        """The weights become integers from -`largest` to `largest`."""
+    def __init__(self, weight: Tensor, bias: Tensor, weight_bits: int, input_bits: int) -> None:
+        """Each has 7 or 8 bits."""
+        self.input_bits = input_bits
         weight = _rotate(weight.float())
-        self.scales = weight.abs().amax(1).clamp(min=1e-12) / largest
+        self.scales = weight.abs().amax(1).clamp(min=1e-12) / (2 ** (weight_bits - 1) - 1)
         levels = weight.div_(self.scales[:, None]).round_()
         self.sums, self.bias = levels.sum(1) * self.scales, bias.to(torch.float32, copy=True)
         self.zero_points = torch.zeros(len(weight), dtype=torch.long)
@@ -55,6 +60,8 @@ class Int8Linear:
         # This kernel gives each row as bytes, and then the row's step and minimum as two floats.
         packed = torch.ops.quantized.embedding_bag_byte_prepack(_rotate(rows.float()))
         levels, (step, minimum) = packed[:, :-8], packed[:, -8:].view(torch.float32).split(1, 1)
+        if self.input_bits == 7:
+            levels, step, minimum = levels >> 1, 2 * step, minimum + step / 2
         weights = self.weight, self.scales, self.zero_points
         product: Tensor = torch.ops.onednn.qlinear_pointwise(
             levels.contiguous(), 1.0, 0, *weights, None, 1.0, 0, torch.float32, "none", [], ""
@@ -64,19 +71,19 @@ class Int8Linear:
 
 
 @cache
-def _largest_weight() -> int:
-    """Without VNNI, pairs of products are added in 16 bits, so the weights must give up a bit.
+def _adds_in_32_bits() -> bool:
+    """Without VNNI, oneDNN adds pairs of products in 16 bits, where they can saturate.
 
     We also try the worst case, since oneDNN can be told not to use what the processor has.
     """
     capabilities = torch.cpu.get_capabilities()
     if not (capabilities.get("avx512_vnni") or capabilities.get("avx_vnni")):
-        return 63
+        return False
     # Rotated, the weights are all alike, and so are all inputs but one block.
     weight = _rotate(torch.ones(64, 256))
     rows = _rotate(torch.ones(TYPICAL_ROWS, 256).index_fill(1, torch.arange(ROTATED_CHANNELS), 0))
-    product = Int8Linear(weight, torch.zeros(64), 127)(rows)
-    return 127 if torch.allclose(product, rows @ weight.T, rtol=0.01) else 63
+    product = Int8Linear(weight, torch.zeros(64), 8, 8)(rows)
+    return torch.allclose(product, rows @ weight.T, rtol=0.01)
 
 
 def _rotate(rows: Tensor) -> Tensor:

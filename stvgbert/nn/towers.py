@@ -61,8 +61,10 @@ class FastLayer:
         self.is_quick_gelu = mlp.config.hidden_act == "quick_gelu"
         gain = QUICK_GELU_GAIN if self.is_quick_gelu else 1
         parts = [(attention.q_proj, attention.scale), (attention.k_proj, 1), (attention.v_proj, 1)]
+        # On real footage, OWL-ViT suffers less from coarse weights, and SigLIP from coarse inputs.
+        coarse_weights = type(layer).__name__ == "OwlViTEncoderLayer"
         self.qkv, self.out, self.widen, self.narrow = (
-            fast_linear(weight, bias, dtype, int8)
+            fast_linear(weight, bias, dtype, int8, coarse_weights)
             for weight, bias in (
                 _after_norm(layer.layer_norm1, parts),
                 (attention.out_proj.weight, attention.out_proj.bias),

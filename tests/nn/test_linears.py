@@ -18,8 +18,9 @@ from stvgbert.nn.linears import fast_linear
 torch.manual_seed(0)
 weight, rows = torch.randn(64, 256), torch.randn(50, 256)
 exact = rows @ weight.T
-error = fast_linear(weight, torch.zeros(64), torch.float32, int8=True)(rows) - exact
-print(pick_precision(torch.device("cpu")), float(error.norm() / exact.norm()))
+both = [fast_linear(weight, torch.zeros(64), torch.float32, True, coarse) for coarse in (0, 1)]
+error = max((linear(rows) - exact).norm() for linear in both)
+print(pick_precision(torch.device("cpu")), float(error / exact.norm()))
 """
 
 
