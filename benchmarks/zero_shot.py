@@ -2,6 +2,7 @@
 
 import platform
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from itertools import islice
@@ -108,6 +109,7 @@ def compare(video: Path, sentence: str, stock_frames: int = 8) -> None:
         ours.ground(opening(busy, Path(scratch) / "opening.mp4"), sentence)
 
         index = partial(index_video, models=ours.models, quiet=True)
+        works: list[tuple[str, Video, Callable[[], object]]]
         works = [("ground", busy, partial(ours.ground, video, sentence))]
         works += [("index", busy, partial(index, busy))]
         works += [(f"index_still_{v.height}p", v, partial(index, v)) for v in stills]
