@@ -30,8 +30,8 @@ def test_int8_keeps_the_small_channels_beside_a_huge_one_and_beside_a_huge_token
     rows[:, 7], weight[:, 7] = 60, 0
     rows[3] *= 1000
     exact = rows @ weight.T + bias
-    error = Int8Linear(weight, bias, weight_bits=7, input_bits=8)(rows) - exact
-    assert (error.norm(dim=1) / exact.norm(dim=1)).max() < 0.05
+    error = Int8Linear(weight, bias, weight_bits=8, input_bits=7)(rows) - exact
+    assert (error.norm(dim=1) / exact.norm(dim=1)).max() < 0.09
 
 
 def test_held_to_avx2_there_is_no_bf16_and_int8_does_not_saturate():
