@@ -19,6 +19,7 @@ from stvgbert.files import file_digest
 from stvgbert.index.entry_file import read_index
 from stvgbert.registry.library import Library
 from stvgbert.systems.zero_shot.question import read_question
+from stvgbert.systems.zero_shot.ranking import distinct
 
 app = typer.Typer()
 TOP = 10
@@ -110,8 +111,8 @@ def recall(real: Path, folder: Path, hours: float, count: int) -> dict[str, floa
     for sentence in _sentences(real, count):
         question, logits = read_question(sentence, models), []
         for entry in entries:
-            found = ranker.rank(question, entry, (0, entry.frame_count), len(entry.tracks))
-            logits += [candidate.logit for candidate in found]
+            timelines = ranker.timelines(question, entry, (0, entry.frame_count), len(entry.tracks))
+            logits += [one.logit for one in distinct(map(ranker.judge, timelines), TOP)]
         tenth = sorted(logits)[-TOP]
         hits = library.search(sentence, TOP, min_score=0, wait=False)
         kept.append(sum(hit.candidate.logit >= tenth - 1e-6 for hit in hits) / TOP)
