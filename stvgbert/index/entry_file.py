@@ -20,7 +20,6 @@ from stvgbert.index.tracks import IndexedTrack
 from stvgbert.index.vectors import Vectors
 
 SCALAR_TYPES = {"span": np.int64, "is_person": np.bool_, "seen_share": np.float64}
-VECTOR = list(STORED_TYPES).index("vector")
 
 
 class DamagedEntry(StvgbertError):
@@ -73,10 +72,11 @@ class EntryFile:
         """One field of every track, end to end, in its stored type."""
         return np.asarray(self._file.get_tensor(name))
 
-    def vector(self, number: int) -> Vectors:
-        """A track's `vector` alone."""
-        start, end = self._arrays["starts"][number : number + 2][:, VECTOR].tolist()
-        return widened(self._arrays["vector"][start:end])
+    def vectors(self, numbers: Iterable[int]) -> Vectors:
+        """These tracks' `vector` alone."""
+        array = self._arrays["vector"]
+        size = array.get_shape()[0] // len(self)
+        return widened(np.array([array[n * size : (n + 1) * size] for n in numbers]))
 
     def track(self, number: int) -> IndexedTrack:
         fields = {

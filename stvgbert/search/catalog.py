@@ -89,7 +89,8 @@ class Catalog:
             other = _read(path) if path != self._path else {}
             digests = {digest for _, digest in other.get("videos", {}).values()}
             # A missing folder may be on a disk that is unplugged, unless its videos are now here.
-            if digests & own and not os.path.lexists(self.index / other["folder"]):
+            has_moved = 2 * len(digests & own) > len(digests)
+            if has_moved and not os.path.lexists(self.index / other["folder"]):
                 path.unlink()
             else:
                 needed |= digests

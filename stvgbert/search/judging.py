@@ -1,18 +1,18 @@
 """Scoring the most promising tracks of a shortlist in full, as `ground` would."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from stvgbert.index.entry_file import EntryFile
 from stvgbert.index.tracks import IndexedTrack
 from stvgbert.search.rows import COLUMNS
 from stvgbert.search.shortlist import Shortlist, TrackKey, VectorIndex
-from stvgbert.systems.zero_shot.partner import MIN_BELIEF, SURE_SCORE, PartnerProximity
+from stvgbert.systems.zero_shot.partner import MIN_BELIEF, PartnerProximity, partner_beliefs
 from stvgbert.systems.zero_shot.question import Question
 from stvgbert.systems.zero_shot.ranking import Candidate, Ranker
 from stvgbert.systems.zero_shot.timeline import Timeline
@@ -20,9 +20,9 @@ from stvgbert.systems.zero_shot.timeline import Timeline
 ROUNDS = 5
 NOISE = 0.2
 """The share of an estimate's error, in variance, that similar rows do not have in common."""
-FEW_TRACKS = 200
-"""In a video with more, a track's possible partners are only those in view with it, and the
-video's likeliest few, against which they are measured."""
+FEW_TRACKS, MOST_PARTNERS = 200, 16
+"""Reading every possible partner in a video with more tracks would take too long. There, only the
+likeliest of those in view with the track are read, and the video's best, which set the scale."""
 
 
 class Judge:
@@ -35,9 +35,11 @@ class Judge:
         vectors: VectorIndex,
         path_of: Callable[[str], Path],
     ) -> None:
-        self.question, self.ranker, self._vectors = question, ranker, vectors
-        self._entry = lru_cache(maxsize=16)(lambda digest: EntryFile(path_of(digest)))
-        self._partners: dict[TrackKey, IndexedTrack | None] = {}
+        self.question, self.ranker = question, ranker
+        self._entry = entry = lru_cache(maxsize=16)(lambda digest: EntryFile(path_of(digest)))
+        self._track = cache(lambda digest, number: entry(digest).track(number))
+        names: Any = question.partner
+        self._likeliest = cache(lambda digest: vectors.likeliest(digest, names))
 
     def __call__(self, key: TrackKey) -> Candidate | None:
         entry = self._entry(key[0])
@@ -52,15 +54,16 @@ class Judge:
         if (names := self.question.partner) is None:
             return []
         entry = self._entry(digest)
-        starts, ends = entry.spans.T
-        meets = (starts < track.span[1]) & (ends > track.span[0])
-        if len(entry) > FEW_TRACKS:
-            meets[self._vectors.likeliest(digest, names.mean(0))] = True
-        numbers = np.flatnonzero(meets | (len(entry) <= FEW_TRACKS)).tolist()
-        for number in (n for n in numbers if (digest, n) not in self._partners):
-            is_likely = expit((names @ entry.vector(number)).max()) > SURE_SCORE * MIN_BELIEF
-            self._partners[digest, number] = entry.track(number) if is_likely else None
-        return [partner for number in numbers if (partner := self._partners[digest, number])]
+        is_long, numbers = len(entry) > FEW_TRACKS, np.arange(len(entry))
+        if is_long:
+            starts, ends = entry.spans.T
+            meets = (starts < track.span[1]) & (ends > track.span[0])
+            meets[self._likeliest(digest)] = True
+            numbers = numbers[meets]
+        beliefs = partner_beliefs(names, entry.vectors(numbers.tolist()))
+        likely = np.argsort(-beliefs, kind="stable")[: (beliefs > MIN_BELIEF).sum()]
+        chosen = np.sort(numbers[likely[: MOST_PARTNERS if is_long else None]])
+        return [self._track(digest, number) for number in chosen.tolist()]
 
 
 def judge_likeliest(
@@ -89,7 +92,7 @@ def judge_likeliest(
 
 
 def _standardised(rows: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Of unit length on average, with the named columns counting as much as the two long vectors."""
+    """Of unit length on average. The named columns count as much as the two long vectors."""
     scaled = (rows - rows.mean(0)) / (rows.std(0) + 1e-3)
     scaled[:, : len(COLUMNS)] *= np.sqrt(rows.shape[1] / len(COLUMNS) - 1)
     return np.asarray(scaled / np.linalg.norm(scaled, axis=1).mean().clip(1e-9))

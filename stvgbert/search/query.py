@@ -21,6 +21,7 @@ from stvgbert.systems.zero_shot.question import Question
 from stvgbert.systems.zero_shot.weights import weighted_sum
 
 UNKNOWN_NOUN_SHARE = 0.2
+"""Its own logit counts this much, since the ranker lets any clear object pass for such a noun."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,7 @@ def linear_query(
     if told.subject.kind not in (PERSON, None):
         # The columns are for whichever thing the track most looks like. A noun falls short of it.
         per_logit = weights["kind"] + weights["other kind"]
-        if has_crops and not question.is_known_kind:  # The ranker limits that shortfall.
+        if has_crops and not question.is_known_kind:
             offset -= (1 - UNKNOWN_NOUN_SHARE) * per_logit * UNKNOWN_NOUN_DOUBT
             per_logit *= UNKNOWN_NOUN_SHARE
         detector = detector + per_logit * question.kind.mean(0)
@@ -87,7 +88,7 @@ def _cue_weights(told: Description, weights: Mapping[str, float]) -> dict[Column
 def _colour_weights(told: Description, weights: Mapping[str, float]) -> NDArray[np.float64]:
     """The mix of the one-colour columns that comes closest to the sentence's colour evidence."""
     shares, solver = _colour_samples()
-    named = colour_fits(shares, told.subject) + np.zeros(len(shares))
+    named = colour_fits(shares, told.subject)
     ruled_out = sum((colour_fits(shares, t) - named.clip(0)).clip(0) for t in told.excluded)
     total = weights["colours"] * named - weights["excluded colours"] * ruled_out
     return np.asarray(solver @ total)

@@ -18,6 +18,8 @@ SHARD_ROWS = 30_000
 """A new or deleted video costs the rebuilding of one shard of about this many rows."""
 LEAST_PER_TABLE = 500
 LIKELIEST = 3
+LANES = 32
+"""faiss scans ten times as fast when the rows' length is a multiple of its registers' width."""
 
 TrackKey = tuple[str, int]
 """A video's digest, and the track's number in it."""
@@ -30,7 +32,8 @@ class Table:
         self.digests, self.has_crops = list(parts), has_crops
         self.tracks = np.concatenate([rows.tracks for rows in parts.values()])
         self.ends = np.cumsum([len(rows.tracks) for rows in parts.values()])
-        values = np.concatenate([rows.values for rows in parts.values()], dtype=np.float32)
+        unpadded = np.concatenate([rows.values for rows in parts.values()])
+        values = _padded(unpadded, -(-unpadded.shape[1] // LANES) * LANES)
         self.index: Any = faiss.IndexScalarQuantizer(
             values.shape[1], faiss.ScalarQuantizer.QT_4bit, faiss.METRIC_INNER_PRODUCT
         )
@@ -38,11 +41,9 @@ class Table:
         self.index.add(values)
 
     def likeliest(self, digest: str, detector_vector: Vectors) -> list[int]:
-        """The few tracks of one video that the detector scores highest for a text."""
         if digest not in self.digests:
             return []
-        query = np.zeros((1, self.index.d), np.float32)
-        query[0, len(COLUMNS) :][: len(detector_vector)] = detector_vector
+        query = _padded(np.append(np.zeros(len(COLUMNS)), detector_vector)[None], self.index.d)
         start, end = np.append(0, self.ends)[self.digests.index(digest) :][:2].tolist()
         only = faiss.SearchParameters(sel=faiss.IDSelectorRange(start, end))
         rows = self.index.search(query, min(LIKELIEST, end - start), params=only)[1][0]
@@ -87,9 +88,10 @@ class VectorIndex:
         missing = sorted(wanted.difference(*(shard.digests for shard in kept)))
         return VectorIndex([*kept, *_shards(missing, read)])
 
-    def likeliest(self, digest: str, detector_vector: Vectors) -> list[int]:
+    def likeliest(self, digest: str, names: Vectors) -> list[int]:
+        """The few tracks of one video that the detector scores highest for a thing's names."""
         shard = next(shard for shard in self.shards if digest in shard.digests)
-        return [n for table in shard.tables for n in table.likeliest(digest, detector_vector)]
+        return [n for table in shard.tables for n in table.likeliest(digest, names.mean(0))]
 
     def search(self, queries: Sequence[LinearQuery], count: int) -> Shortlist:
         """The tracks of the best `count` rows, by a query for short rows and one for long ones."""
@@ -99,23 +101,28 @@ class VectorIndex:
 
         def best_of(table: Table) -> tuple[NDArray[Any], NDArray[Any]]:
             query = queries[table.has_crops]
-            scores, rows = table.index.search(query.vector[None], min(per_table, len(table.tracks)))
+            vector = _padded(query.vector[None], table.index.d)
+            scores, rows = table.index.search(vector, min(per_table, len(table.tracks)))
             return scores[0] + query.offset, rows[0]
 
         with ThreadPoolExecutor(core_count()) as pool:
             found = list(pool.map(best_of, tables))
         floor = np.sort(np.concatenate([[], *(scores for scores, _ in found)]))[-count:][:1]
+        width = max((table.index.d for table in tables), default=0)
         best: dict[TrackKey, tuple[float, NDArray[np.float32]]] = {}
         for table, (scores, rows) in zip(tables, found, strict=True):
             rows = rows[scores >= floor]
-            values = table.index.reconstruct_batch(rows)
+            values = _padded(table.index.reconstruct_batch(rows), width)
             for key, score, row in zip(table.keys(rows), scores.tolist(), values, strict=False):
                 best.setdefault(key, (score, row))
         keys = sorted(best, key=lambda key: (-best[key][0], key))
-        padded = np.zeros((len(keys), len(queries[1].vector)), np.float32)
-        for key, row in zip(keys, padded, strict=True):
-            row[: len(best[key][1])] = best[key][1]
-        return Shortlist(keys, np.array([best[key][0] for key in keys]), padded)
+        return Shortlist(keys, *(np.array([best[key][part] for key in keys]) for part in (0, 1)))
+
+
+def _padded(rows: NDArray[Any], width: int) -> NDArray[np.float32]:
+    padded = np.zeros((len(rows), width), np.float32)
+    padded[:, : rows.shape[1]] = rows
+    return padded
 
 
 def _shards(digests: Sequence[str], read: Callable[[str], Tables]) -> Iterator[Shard]:

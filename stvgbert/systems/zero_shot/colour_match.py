@@ -44,6 +44,8 @@ def colour_evidence(colours: NDArray[np.float32], thing: Thing) -> float:
 
 def colour_fits(colours: NDArray[np.float32], thing: Thing) -> NDArray[np.float64]:
     """`colour_evidence` for one track, or for many from (tracks, regions, colours) shares."""
+    if not (thing.outfit or thing.colours):
+        return np.zeros(colours.shape[:-2])
     shares = dict(zip(REGIONS, np.moveaxis(colours, -2, 0), strict=True))
     # "In red" is said of anyone whose top is red.
     shares["cloth"] = (2 * shares["top"] + shares["bottom"]) / 3

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from stvgbert.index.tracks import IndexedTrack
+from stvgbert.index.vectors import Vectors
 from stvgbert.systems.zero_shot.colour_match import colour_evidence
 from stvgbert.systems.zero_shot.motion import place_fit
 from stvgbert.systems.zero_shot.question import Question
@@ -18,14 +19,19 @@ SURE_SCORE = 0.1
 MIN_BELIEF = 0.15
 
 
+def partner_beliefs(names: Vectors, vectors: Vectors) -> NDArray[np.float64]:
+    """From 0 to 1, how surely each of a video's tracks is the kind of thing with these names."""
+    scores = expit((vectors @ names.T).max(1))
+    return np.asarray((scores / max(SURE_SCORE, scores.max() / 2)).clip(max=1))
+
+
 class PartnerProximity:
     def __init__(self, question: Question, tracks: Sequence[IndexedTrack]) -> None:
         self.partners: list[tuple[IndexedTrack, float]] = []
         partner, place = question.description.partner, question.description.partner_place
         if question.partner is None or partner is None or not tracks:
             return
-        scores = expit((np.array([track.vector for track in tracks]) @ question.partner.T).max(1))
-        beliefs = (scores / max(SURE_SCORE, scores.max() / 2)).clip(max=1)
+        beliefs = partner_beliefs(question.partner, np.array([track.vector for track in tracks]))
         likely = np.flatnonzero(beliefs > MIN_BELIEF).tolist()
         fits = np.array([
             colour_evidence(tracks[index].colours, partner) + place_fit(place, tracks[index].boxes)
