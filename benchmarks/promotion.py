@@ -60,10 +60,11 @@ def verdict(
 ) -> str:
     names = sorted({label.group or label.video for label in labels})
     recording_of = {label.video: names.index(label.group or label.video) for label in labels}
-    taught = {NEW: labels} | ({"v1": labels[:rival_labels]} if rival_labels else {})
+    taught = {NEW: labels, "v1": labels[:rival_labels], ZERO_SHOT: labels[:0]}
     recipes = {
         name: Recipe(records, FewShotSettings(), zero_shot)
-        for name, records in (taught | {ZERO_SHOT: []}).items()
+        for name, records in taught.items()
+        if records or name == ZERO_SHOT
     }
     found = refitted_answers(recipes, recording_of, index_of)
     answers = {name: [own[label.id] for label in labels] for name, own in found.items()}

@@ -82,6 +82,12 @@ class ReturnedTrack:
 
     def records(self, context: Context) -> Iterator[Record]:
         """Each is a label, a rejected tube, an unreviewed prediction or a query."""
+        for record in self._reviewed(context):
+            if not (self.stretches or record.absent or record.rejected):
+                context.note("Sentences with no box drawn", record.id)
+            yield record
+
+    def _reviewed(self, context: Context) -> Iterator[Record]:
         offer = self.offer
         for record in records_of(self.record, self.stretches, context, self.absent):
             reviewed = self.reviewed

@@ -103,8 +103,6 @@ def records_of(
     if stretches or ticked is False:
         record = record.replace(absent=None)
     if not stretches:
-        if not record.absent:
-            context.note("Sentences with no box drawn", record.id)
         yield record
     if len(stretches) > 1:
         context.note("Tracks with gaps, written as one record per visible stretch", record.id)
