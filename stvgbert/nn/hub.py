@@ -76,6 +76,12 @@ def model_revision(name: ModelName) -> str:
     return on_hub[1] if re.fullmatch("[0-9a-f]{40}", on_hub[1]) else model_folder(name).name
 
 
+def with_revision(name: str) -> str:
+    """A hub id with its commit, so that it means the same model in every later release."""
+    on_hub = _hub_address(name)
+    return f"{on_hub[0]}@{model_revision(name)}" if on_hub else name
+
+
 def model_files(folder: Path, patterns: list[str] = MODEL_FILES) -> list[Path]:
     return sorted({file for pattern in patterns for file in folder.glob(pattern)})
 

@@ -8,4 +8,4 @@ from stvgbert.systems.zero_shot.settings import ZeroShotSettings
 
 def run(project: Project, name: str) -> None:
     settings: ZeroShotSettings = project.params.zero_shot
-    write_config(project.model(name), ZERO_SHOT, settings)
+    write_config(project.model(name), ZERO_SHOT, settings.pinned())
