@@ -13,7 +13,7 @@ NARROW_ASPECT = 0.6
 MOST_PER_SECOND = 2.5
 """Of one track."""
 START_SECONDS = 2.5
-"""A scene's budget is that of this much more video, since everyone in it is new at its start."""
+"""A scene's budget is for the time in which it changes and, as all is new at first, this long."""
 THING_SALIENCE = 0.25
 MIN_GAIN = 0.06
 MIN_CONTEXT_HEIGHT = 64
@@ -43,7 +43,8 @@ def choose_crops(
     for number, ((is_person, _), sightings) in enumerate(zip(objects, fresh, strict=True)):
         cost = np.mean([_cost(crop(is_person, seen)[1]) for seen in _clearest(sightings, 3)])
         offers += [(gain, number, cost) for gain in _gains(is_person, sightings, scene)]
-    budget = per_second * (scene.seconds[-1] - scene.seconds[0] + START_SECONDS)
+    changing = scene.seconds[sorted({seen.step for sightings in fresh for seen in sightings})]
+    budget = per_second * (np.diff(changing).clip(max=1).sum() + START_SECONDS)
     counts = [0] * len(objects)
     for _, number, cost in sorted(offers, reverse=True):
         if (budget := budget - cost) < 0:

@@ -1,6 +1,6 @@
 """All that the index holds about one video."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -36,6 +36,13 @@ class VideoIndex:
     def of(cls, video: Video, tracks: Sequence[IndexedTrack]) -> Self:
         """Rounded as on disk, so that a fresh analysis and a stored one give the same answers."""
         return cls(video.width, video.height, video.times, [_rounded(track) for track in tracks])
+
+    def unencoded(self) -> list[int]:
+        """The places of the tracks whose crops await `encode`. Only a `LazyIndex` has any."""
+        return []
+
+    def encode(self, numbers: Iterable[int]) -> None:
+        """Give the tracks in these places their embeddings."""
 
     @property
     def frame_count(self) -> int:

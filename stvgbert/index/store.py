@@ -12,6 +12,7 @@ from filelock import FileLock
 from stvgbert.files import atomic, file_digest, file_stamp
 from stvgbert.index.entry import VideoIndex
 from stvgbert.index.entry_file import DamagedEntry, EntryFile, entry_bytes, read_index
+from stvgbert.index.lazy import LazyIndex
 from stvgbert.index.models import Models
 from stvgbert.index.settings import IndexSettings
 from stvgbert.nn.hub import model_revision
@@ -59,7 +60,7 @@ class StoredIndex:
                     self.add(video.path, digest)
             return read_index(self.store.path(digest))
         found = self.folders.others and self._elsewhere(file_digest(video.path))
-        return read_index(found) if found else analyse(video, self.models)
+        return read_index(found) if found else LazyIndex(video, self.models)
 
     @contextmanager
     def claim(self, digest: str, wait: bool = True) -> Iterator[None]:

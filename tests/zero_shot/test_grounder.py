@@ -2,12 +2,14 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 
 import numpy as np
 import pytest
 
 from stvgbert.datasets.records import Record
 from stvgbert.errors import StvgbertError
+from stvgbert.index.lazy import LazyIndex
 from stvgbert.systems.grounder import Query
 from stvgbert.tube import box_iou
 from tests.zero_shot.stand_ins import BLUE, GREEN, RED, film, person, stand_in_grounder
@@ -213,3 +215,17 @@ def test_an_endless_sentence_is_refused_at_once(grounder, two_people):
     with pytest.raises(StvgbertError, match="Shorten"):
         grounder.ground(two_people, "man " * 250_000)
     assert grounder.models.detector.calls == 0
+
+
+def test_a_lone_ground_encodes_only_the_contenders_and_answers_alike(grounder, tmp_path):
+    def blocks(frame):
+        return [
+            (BLUE if n else RED, person(10 + 30 * n + frame, 10 + n % 2 * 70)) for n in range(7)
+        ]
+
+    video, lazy = film(tmp_path / "crowd.mp4", 20, blocks), stand_in_grounder()
+    lazy.index_of = cache(partial(LazyIndex, models=lazy.models))
+    for sentence, is_narrow in (("the man in red", True), ("a man in blue", False)):
+        ours, whole = (one.rank(video, [sentence], 1)[0][0] for one in (lazy, grounder))
+        assert ours.to_record() == whole.to_record()
+        assert (lazy.models.encoder.calls < grounder.models.encoder.calls / 2) == is_narrow

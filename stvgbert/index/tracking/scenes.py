@@ -10,6 +10,7 @@ from stvgbert.index.tracking.keyframes import PICTURE_SIDE, Keyframe
 from stvgbert.index.tracking.smoothing import SceneSteps, smooth_boxes, steps_in_view, travelled
 from stvgbert.index.tracking.tracker import ObjectTracker
 from stvgbert.index.tracks import IndexedTrack
+from stvgbert.tube import Span
 from stvgbert.video.decode import picture_size
 from stvgbert.video.probe import Video
 from stvgbert.video.sampling import span_of
@@ -21,10 +22,8 @@ def find_tracks(
     """With their crops chosen, but not yet encoded."""
     size = picture_size(video, PICTURE_SIDE)
     to_shares = 1 / np.tile(size[::-1], 2)
-    scenes = list(_track_scenes(video, keyframes))
-    ends = [*(start for start, *_ in scenes[1:]), video.frame_count]
     tracks = []
-    for (start, scene, key_steps, trackers), end in zip(scenes, ends, strict=True):
+    for bounds, scene, key_steps, trackers in _track_scenes(video, keyframes):
         objects = [(tracker.people, found) for tracker in trackers for found in tracker.finish()]
         crops = choose_crops(
             [(is_person, found.sightings) for is_person, found in objects], scene, crops_per_second
@@ -35,7 +34,7 @@ def find_tracks(
             chances = np.diff(np.searchsorted(key_steps, [steps.start, steps.stop]))[0]
             tracks.append(
                 IndexedTrack(
-                    span=span_of(scene.frames, steps.start, steps.stop - 1, (start, end)),
+                    span=span_of(scene.frames, steps.start, steps.stop - 1, bounds),
                     is_person=is_person,
                     seen_share=len(found.sightings) / chances,
                     vector=found.vector,
@@ -54,19 +53,22 @@ def find_tracks(
 
 def _track_scenes(
     video: Video, keyframes: Iterable[Keyframe]
-) -> Iterator[tuple[int, SceneSteps, list[int], list[ObjectTracker]]]:
-    """Each scene's first frame, its steps, which of those are keyframes, and its trackers."""
+) -> Iterator[tuple[Span, SceneSteps, list[int], list[ObjectTracker]]]:
+    """Each scene's frames, its steps, which of those are keyframes, and its trackers."""
     size = picture_size(video, PICTURE_SIDE)
-    for start, of_scene in groupby(keyframes, lambda keyframe: keyframe.step.scene_start):
+    scenes = groupby(keyframes, lambda keyframe: keyframe.step.scene_start)
+    start, of_scene = next(scenes)
+    while start < video.frame_count:
         trackers = [ObjectTracker(people, video.times) for people in (True, False)]
         frames, cameras, key_steps = [], [], []
         for keyframe in of_scene:
-            frames += [step.frame for step in keyframe.lead_in]
-            cameras += [
-                step.flow.camera if step.flow else np.eye(2, 3) for step in keyframe.lead_in
-            ]
+            for step in keyframe.lead_in:
+                frames.append(step.frame)
+                cameras.append(step.flow.camera if step.flow else np.eye(2, 3))
             key_steps.append(len(frames) - 1)
             for tracker in trackers:
                 tracker.add(keyframe, key_steps[-1])
         steps = SceneSteps(np.array(frames), video.times[frames], np.array(cameras), size)
-        yield start, steps, key_steps, trackers
+        end, of_scene = next(scenes, (video.frame_count, of_scene))
+        yield (start, end), steps, key_steps, trackers
+        start = end

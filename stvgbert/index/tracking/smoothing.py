@@ -60,19 +60,21 @@ def smooth_boxes(
     sightings: Sequence[Sighting], scene: SceneSteps, steps: slice, crowded: bool
 ) -> Boxes:
     """The boxes that, by least squares, stay near the detections and move with the flow."""
-    count = len(scene.frames)
+    count = steps.stop - steps.start
     pulls, detected = np.zeros((count, 1)), np.zeros((count, 4))
     shifts, shift_weights = np.zeros((count, 2)), np.full((count, 1), 1e-9)
     for seen in sightings:
-        pulls[seen.step], detected[seen.step] = seen.score, centre_and_size(seen.box)
-        shifted = seen.first_shifted + np.arange(len(seen.shifts))
+        own = seen.step - steps.start
+        pulls[own], detected[own] = seen.score, centre_and_size(seen.box)
+        shifted = seen.first_shifted - steps.start + np.arange(len(seen.shifts))
+        inside = (shifted >= 0) & (shifted < count)
         # A carried box drifts, so the nearer keyframe's reading of the flow counts for more.
-        weights = 1 / np.abs(shifted - 0.5 - seen.step)[:, None]
-        shifts[shifted] += weights * seen.shifts
-        shift_weights[shifted] += weights
-    pulls = pulls[steps] / np.mean([seen.score for seen in sightings])
-    carried = (shifts / shift_weights)[steps].cumsum(0)
-    centres, sizes = np.split(detected[steps], 2, axis=1)
+        weights = 1 / np.abs(shifted[inside] - 0.5 - own)[:, None]
+        shifts[shifted[inside]] += weights * seen.shifts[inside]
+        shift_weights[shifted[inside]] += weights
+    pulls /= np.mean([seen.score for seen in sightings])
+    carried = (shifts / shift_weights).cumsum(0)
+    centres, sizes = np.split(detected, 2, axis=1)
     gaps = np.diff(scene.seconds[steps]).clip(1e-3)
     centres = carried + _smooth(centres - carried, pulls, STIFFNESS / gaps)
     sizes = _smooth(sizes, pulls, (CROWD_SIZE_STIFFNESS if crowded else STIFFNESS) / gaps)

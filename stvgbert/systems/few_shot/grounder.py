@@ -36,7 +36,7 @@ def save(
     folder: Path, zero_shot: ZeroShotGrounder, learned: Learned, pulls: Mapping[str, float]
 ) -> None:
     weights = zero_shot.ranker.weights
-    config = FewShotConfig(zero_shot=zero_shot.settings, weights=weights, pulls=pulls)
+    config = FewShotConfig(zero_shot=zero_shot.settings.pinned(), weights=weights, pulls=pulls)
     write_config(folder, FEW_SHOT, config)
     learned.write(folder)
 

@@ -44,6 +44,9 @@ class FewShotRanker(Ranker):
         total, evidence = found.logit + added, found.evidence | {EVIDENCE: added}
         return replace(found, evidence=evidence, logit=total, score=self.weights.score(total))
 
+    def most_from_crops(self, question: Question) -> float:
+        return np.inf  # What was learned may rest on the crops alone.
+
     def _mixture(self, question: Question, track: IndexedTrack) -> NDArray[np.float32]:
         if not (scope := self.learned.scope):
             return np.zeros(0, np.float32)

@@ -28,6 +28,7 @@ USUAL_ACTION_LIKENESS = 0.85
 CLEAR_CHANGE = 0.7
 USUAL_POSTURE_GAIN = 0.15
 """Each of these is the value that counts neither for nor against."""
+CLEAR_FIT, CLEAR_CONTRAST = 5.0, 9.0
 UNKNOWN_NOUN_DOUBT = 1.0
 """For a noun that the detector may not know, any clear object counts as this many logits less."""
 
@@ -106,6 +107,17 @@ def action_evidence(question: Question, contrasts: NDArray[Any]) -> Evidence:
         # A still picture cannot tell sitting down from standing up.
         "action": fit / 2 if cues.vertical else fit,
     }
+
+
+def clear_crop_evidence(question: Question) -> Evidence:
+    """What the crops add when they show plainly what the sentence says."""
+    cues = question.description.cues
+    found = {"sentence": CLEAR_FIT, **action_evidence(question, np.array([CLEAR_CONTRAST]))}
+    if question.appearance:
+        found |= {"(described)": 1.0, "appearance": CLEAR_FIT}
+    if cues.posture:
+        found["change of posture" if cues.vertical else "posture"] = 0.5
+    return found
 
 
 def window_evidence(timeline: Timeline, window: slice) -> Evidence:

@@ -1,10 +1,11 @@
 """The zero-shot system: rank the tracks of a video's index against the sentence."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from stvgbert.index.entry import VideoIndex
+from stvgbert.index.lazy import LazyIndex
 from stvgbert.index.models import Models
 from stvgbert.index.store import analyse
 from stvgbert.nn.saving import read_settings
@@ -51,4 +52,6 @@ def load(folder: Path | None) -> ZeroShotGrounder:
         read_settings(folder, "zero-shot", ZeroShotSettings) if folder else ZeroShotSettings()
     )
     ranker = Ranker(default_weights(), settings.min_confidence)
-    return ZeroShotGrounder(settings, Models(settings.index_settings()), ranker)
+    grounder = ZeroShotGrounder(settings, Models(settings.index_settings()), ranker)
+    grounder.index_of = lru_cache(maxsize=1)(partial(LazyIndex, models=grounder.models))
+    return grounder

@@ -11,6 +11,7 @@ from stvgbert.index.tracks import IndexedTrack
 from stvgbert.systems.zero_shot.evidence import (
     Evidence,
     action_evidence,
+    clear_crop_evidence,
     crop_evidence,
     track_evidence,
     window_evidence,
@@ -26,6 +27,7 @@ from stvgbert.video.sampling import span_of
 
 SHORTLIST = 24
 """Beyond those asked for, this many of a video's tracks are scored in full."""
+FIRST_ENCODED = 2
 SAME_OBJECT_IOU = 0.5
 
 
@@ -62,6 +64,8 @@ class Ranker:
         self, question: Question, index: VideoIndex, bounds: Span, top: int
     ) -> list[Candidate]:
         """Up to `top` candidates that show different objects, best first."""
+        if index.unencoded():
+            self._encode_contenders(question, index, bounds, top)
         timelines = self.timelines(question, index, bounds, top + SHORTLIST)
         return distinct(map(self.judge, timelines), top)
 
@@ -94,6 +98,33 @@ class Ranker:
         total = float(weighted_sum(self.weights.rank, evidence))
         score = self.weights.score(total)
         return Candidate(track, chances, window, track.boxes, evidence, total, score)
+
+    def most_from_crops(self, question: Question) -> float:
+        """About the most that a track's logit rises once its crops are encoded."""
+        if question.description.partner_acts:
+            return np.inf  # It is the partner's crops that count.
+        return max(0.0, weighted_sum(self.weights.rank, clear_crop_evidence(question)))
+
+    def _encode_contenders(
+        self, question: Question, index: VideoIndex, bounds: Span, top: int
+    ) -> None:
+        """Encode the leading tracks, and then each other one that could still overtake them."""
+        parts = {n: part for n, track in enumerate(index.tracks) if (part := track.within(bounds))}
+        seconds = float(index.times[bounds[1]] - index.times[bounds[0]])
+        partners = PartnerProximity(question, list(parts.values()))
+
+        def judged(number: int) -> Candidate:
+            part = index.tracks[number].within(bounds)
+            assert part
+            return self.judge(Timeline(question, part, bounds, seconds, partners))
+
+        logits = {number: judged(number).logit for number in parts}
+        leading = sorted(logits, key=lambda number: -logits[number])[: top + FIRST_ENCODED]
+        index.encode(leading)
+        possible = (n for n in leading if self.is_possible(question, parts[n]))
+        best = distinct(map(judged, possible), top)
+        bar = best[-1].logit - self.most_from_crops(question) if len(best) == top else -np.inf
+        index.encode(number for number, before in logits.items() if before > bar)
 
 
 def distinct(candidates: Iterable[Candidate], top: int) -> list[Candidate]:
