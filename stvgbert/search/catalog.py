@@ -18,7 +18,8 @@ from stvgbert.index.store import writing_privately
 from stvgbert.parallel import on_all_cores
 
 OUR_FILE = re.compile(
-    r"(?P<digest>[0-9a-f]{24})-v\d+-[0-9a-f]{12}(?P<code>(-[0-9a-f]{8})+)\.(safetensors|rows|failed)"
+    r"(?P<digest>[0-9a-f]{24})-v\d+-[0-9a-f]{12}-(?P<code>[0-9a-f]{8}(-[0-9a-f]{8})?)"
+    r"\.(safetensors|rows|failed)"
 )
 PARTIAL_FILE = re.compile(r"\.partial-\d+-[0-9a-f]{24}\.(safetensors|rows|failed|catalog)")
 ABANDONED_SECONDS = 3600
@@ -65,12 +66,13 @@ class Catalog:
             with writing_privately(self._path) as scratch:
                 scratch.write_text(json.dumps(catalog))
 
-    def prune(self, current_code: Collection[str]) -> int:
+    def prune(self, tags: Collection[str]) -> int:
         """Delete our files that no catalog's video needs, and return the number of such videos.
 
-        `current_code` are the ends of the names that this release's code gives its files. Entries
-        for other settings stay, so that asking with another model costs the first one nothing.
+        Files also go that other code made than that in the stores' `tags`. Those for other settings
+        stay, so that asking with another model costs the first one nothing.
         """
+        current_code = {tag.split("-", 2)[2] for tag in tags}
         needed, gone = self._needed_digests(), set()
         for path in self.index.iterdir():
             with suppress(OSError):  # Windows cannot delete a file that is being read.

@@ -44,13 +44,10 @@ CUES: dict[str, tuple[Any, ...]] = {
     "event": get_args(Event),
 }
 """By the name of its evidence, what each cue can be."""
+PARTS: tuple[Any, ...] = (*get_args(Garment), "head")
 COLOURED = [
     *(Thing(None, colours=(colour,)) for colour in COLOURS),
-    *(
-        Thing(PERSON, outfit=(Worn(part, (colour,)),))
-        for part in (*get_args(Garment), "head")
-        for colour in COLOURS
-    ),
+    *(Thing(PERSON, outfit=(Worn(part, (colour,)),)) for part in PARTS for colour in COLOURS),
 ]
 RIVALS = [
     (everyday.APPEARANCES,),
@@ -105,7 +102,7 @@ class RowMaker:
             found = self._columns(track, index)
             found |= {("colours", place): fits[number] for place, fits in enumerate(colours)}
             has_crops = bool(len(track.embeddings))
-            for looks, baselines in self._looks(track) if has_crops else [([], {})]:
+            for looks, baselines in self._looks(track) if has_crops else [(track.vector[:0], {})]:
                 row = found | baselines
                 columns = [row.get(column, 0) for column in COLUMNS]
                 values[has_crops].append(np.concatenate([columns, track.vector, looks]))

@@ -45,7 +45,7 @@ class Table:
             return []
         query = _padded(np.append(np.zeros(len(COLUMNS)), detector_vector)[None], self.index.d)
         start, end = np.append(0, self.ends)[self.digests.index(digest) :][:2].tolist()
-        only = faiss.SearchParameters(sel=faiss.IDSelectorRange(start, end))
+        only = faiss.SearchParameters(sel=faiss.IDSelectorRange(start, end))  # type: ignore[call-arg]
         rows = self.index.search(query, min(LIKELIEST, end - start), params=only)[1][0]
         return list(self.tracks[rows].tolist())
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import cv2
 from filelock import Timeout
 
 from stvgbert.console import progress
@@ -16,6 +17,9 @@ from stvgbert.index.store import StoredIndex, is_writable, writing_privately
 from stvgbert.search.catalog import Catalog, videos_beneath
 from stvgbert.search.rows import RowMaker, rows_bytes
 from stvgbert.video.probe import VideoError
+
+VIDEO_FAULTS = (VideoError, FileNotFoundError, ArithmeticError, LookupError, ValueError, cv2.error)
+"""What an odd video may cause. A fault of the models or the disk would hit every video alike."""
 
 
 @dataclass
@@ -72,8 +76,7 @@ class Upkeep:
             with self.index.lock("catalog"):
                 videos, state.skipped = self._catalog.scan()
                 self._catalog.save()
-                code = self.entries.tag.rpartition("-")[2], self.rows.tag.rpartition("-")[2]
-                state.pruned = self._catalog.prune([f"-{code[0]}", "-{}-{}".format(*code)])
+                state.pruned = self._catalog.prune([self.entries.tag, self.rows.tag])
         else:
             videos, state.skipped = self._catalog.scan()
         pending: dict[str, list[str]] = {}
@@ -99,7 +102,7 @@ class Upkeep:
             return fault
         try:
             self.index.add(path, digest)
-        except (VideoError, FileNotFoundError, ArithmeticError, LookupError, ValueError) as error:
+        except VIDEO_FAULTS as error:
             told = str(error).startswith(str(path))
             fault = str(error).removeprefix(str(path)) if told else f" failed ({error!r})."
             # The content is to blame only if the file is still there, readable and the same.
