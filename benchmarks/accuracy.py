@@ -28,6 +28,7 @@ from stvgbert.systems.zero_shot.weights import DEFAULT_FILE, Weights, default_we
 from stvgbert.tube import Tube
 from stvgbert.video.probe import probe
 
+OTHER_MIN_SCORES = (0, 0.1, 0.5)
 BORROWERS = 2
 """Each distinctive sentence is also asked of this many clips of other recordings."""
 
@@ -118,7 +119,7 @@ def _table(dataset: str, answers: dict[Example, Tube], min_score: float) -> dict
 
     return {
         "default": measured(min_score, False),
-        "never refusing": measured(0, False),
+        **{f"--min-score {floor}": measured(floor, False) for floor in OTHER_MIN_SCORES},
         "with borrowed sentences as absent": measured(min_score, True),
     }
 

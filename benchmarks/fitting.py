@@ -25,7 +25,7 @@ from stvgbert.systems.zero_shot.window import best_window
 TIME_PRIOR = {
     **{"in view": 1, "described": 2, "action": 0.7, "moving": 1.5, "direction": 1},
     **{"posture": 1.5, "height": 2, "rising or sinking": 2, "event": 4, "partner": 1.5},
-    "changing posture": 6,
+    **{"changing posture": 6, "partner missed": 0.5},
 }
 RANK_PRIOR = {
     **{"kind": 1, "other kind": 0.3, "duration": 1.5, "size": 0.5, "no crop": -1, "details": 1},
@@ -108,7 +108,8 @@ def _fit_time(examples: Sequence[Example]) -> dict[str, float]:
         timeline = example.timelines[int(np.argmax(merits))]
         frames = timeline.track.frames
         evidence.append(timeline.evidence)
-        inside.append((record.start_frame <= frames) & (frames < record.end_frame))
+        start, end = record.span or (0, 0)
+        inside.append((start <= frames) & (frames < end))
         shares.append(np.full(len(frames), share / len(frames)))
     names = sorted({*TIME_PRIOR, *(name for found in evidence for name in found)})
     table = np.vstack(

@@ -28,6 +28,7 @@ USUAL_ACTION_LIKENESS = 0.85
 CLEAR_CHANGE = 0.7
 USUAL_POSTURE_GAIN = 0.15
 """Each of these is the value that counts neither for nor against."""
+CLEAR_NOUN_FIT = 3.0
 CLEAR_FIT, CLEAR_CONTRAST = 5.0, 9.0
 UNKNOWN_NOUN_DOUBT = 1.0
 """For a noun that the detector may not know, any clear object counts as this many logits less."""
@@ -82,6 +83,9 @@ def crop_evidence(question: Question, track: IndexedTrack) -> Evidence:
     if question.appearance:
         found["(described)"] = 1.0
         found["appearance"] = float(question.appearance.fit(track.embeddings).mean())
+    if question.noun:
+        # Of two clear dogs, the more typical one is no likelier to be meant.
+        found["appearance"] -= max(0.0, question.noun.fit(track.embeddings).mean() - CLEAR_NOUN_FIT)
     if question.excluded:
         # Each is the subject with something added, so the gain over the subject is that thing's.
         plain = (question.appearance or question.caption).vector

@@ -11,7 +11,7 @@ from stvgbert.index.vectors import Vectors
 from stvgbert.systems.zero_shot.colour_match import colour_evidence
 from stvgbert.systems.zero_shot.motion import place_fit
 from stvgbert.systems.zero_shot.question import Question
-from stvgbert.tube import box_area, box_iou
+from stvgbert.tube import Indices, box_area, box_iou
 
 SAME_THING_IOU = 0.7
 SURE_SCORE = 0.1
@@ -43,6 +43,12 @@ class PartnerProximity:
             for index, belief in zip(likely, beliefs, strict=True)
             if belief > MIN_BELIEF
         ]
+
+    def is_in_view(self, frames: Indices) -> NDArray[np.bool_]:
+        """Whether a likely partner was detected anywhere in the picture on each frame."""
+        spans = np.reshape([track.span for track, belief in self.partners if belief > 0.5], (-1, 2))
+        started, ended = (np.searchsorted(np.sort(side), frames, "right") for side in spans.T)
+        return np.asarray(started > ended)
 
     def nearest(self, track: IndexedTrack) -> tuple[NDArray[np.float64], IndexedTrack | None]:
         """On each step, 1 when it touches a sure partner, falling to 0 with distance; and the

@@ -53,6 +53,8 @@ class Question:
     """The detector's vectors for the other thing named."""
     caption: Caption
     appearance: Caption | None
+    noun: Caption | None
+    """The bare noun of a thing that is not a person."""
     action: Caption | None
     excluded: tuple[Vectors, ...]
     """The encoder's vector for each description that the sentence rules out."""
@@ -99,6 +101,7 @@ def read_question(sentence: str, models: Models) -> Question:
         partner=names(told.partner) if told.partner else None,
         caption=caption(told.caption or sentence, alike, actions),
         appearance=caption(subject.caption, alike) if has_looks else None,
+        noun=caption(f"a {subject.kind}", alike) if has_looks and not is_person else None,
         action=action(doer, told.action) if told.action else None,
         excluded=tuple(models.captions(thing.caption)[0] for thing in told.excluded),
         postures=models.captions(*postures, keep=True).reshape(

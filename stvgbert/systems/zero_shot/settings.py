@@ -9,7 +9,7 @@ from stvgbert.nn.hub import with_revision
 
 
 class ZeroShotSettings(IndexSettings):
-    min_score: float = Field(default=0.12, ge=0, le=1)
+    min_score: float = Field(default=0.2, ge=0, le=1)
     """A tube that scores lower is turned down."""
     min_confidence: float = Field(default=0.0, ge=0, le=1)
     """Nothing is a candidate that the detector is less sure of being the kind of thing named."""

@@ -19,6 +19,7 @@ CROP_SECONDS = 0.4
 """Over about this long, a track's crops are averaged, since a single one is noisy."""
 ACTION_NOISE = 0.7
 """In logits: how much the crops of someone who goes on doing one thing differ."""
+IN_THE_HANDS = ("holding", "carrying", "using")
 EVENT_SECONDS = 3.0
 USUAL_HEIGHT_SHARE = {"standing": 0.95, "sitting": 0.65, "low": 0.6, "lying": 0.35}
 
@@ -41,6 +42,7 @@ class Timeline:
         self.speed = motion.speed(self.velocity)
         self.nearness, partner = partners.nearest(track)
         self.is_partner_seen = any(belief > 0.5 for _, belief in partners.partners)
+        self.partner_in_view = partners.is_in_view(track.frames)
         self.actor = partner if question.description.partner_acts and partner else track
         self.has_posture = question.description.subject.kind == PERSON
 
@@ -102,7 +104,10 @@ class Timeline:
         if cues.events:
             found["event"] = np.max([self._near(event) for event in cues.events], axis=0) - 1
         if told.needs_partner:
-            found["partner"] = self.nearness - self.nearness.max()
+            # A thing in someone's hands is often missed, so its absence says less than its distance.
+            apart = self.nearness - self.nearness.max()
+            missed = ~self.partner_in_view & told.action.startswith(IN_THE_HANDS)
+            found |= {"partner": apart * ~missed, "partner missed": apart * missed}
         return found
 
     def _during_change(self) -> Series:
