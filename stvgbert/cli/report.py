@@ -27,10 +27,12 @@ def report(
     found = findings.report
     shown = [
         *tables.metrics_tables(found),
+        *tables.learning_tables(found),
         *tables.ablation_tables(found),
         *tables.comparison_tables(found),
     ]
-    print(json.dumps(asdict(found), indent=2) if as_json else "\n\n".join(map(as_text, shown)))
+    text = "\n\n".join([*map(as_text, shown), *found.verdicts])
+    print(json.dumps(asdict(found), indent=2) if as_json else text)
     for note in found.notes:
         say(note)
     say(f"Wrote {findings.write_page()}.")

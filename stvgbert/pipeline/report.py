@@ -22,10 +22,12 @@ from stvgbert.reports.cases import Case, best_and_worst
 from stvgbert.reports.content import Report
 from stvgbert.reports.estimates import KINDS, MEASURES, estimate_by_kind, values_of
 from stvgbert.reports.layout import as_markdown
+from stvgbert.reports.verdicts import verdicts
 from stvgbert.stages.ablation import ablated_systems
 from stvgbert.stages.ablation_scores import made_from, read_scores, scores_file
 from stvgbert.stages.evaluate import TEST_PREDICTIONS
 from stvgbert.stages.validate import CHECKS
+from stvgbert.systems.few_shot.settings import LEARNING_CURVE
 from stvgbert.systems.table import SYSTEMS
 from stvgbert.training.settings import HISTORY
 
@@ -40,7 +42,8 @@ def write_report(project: Project) -> Path:
 
 def metrics_markdown(project: Project) -> str:
     report = Findings(project).report
-    return "\n\n".join([*map(as_markdown, tables.metrics_tables(report)), *report.notes])
+    shown = [*tables.metrics_tables(report), *tables.learning_tables(report)]
+    return "\n\n".join([*map(as_markdown, shown), *report.verdicts, *report.notes])
 
 
 def ablation_markdown(project: Project) -> str:
@@ -70,6 +73,7 @@ class Findings:
             )
         elif not report.checks:
             raise StvgbertError(f"{project.root} has no results to report. Run `dvc repro` first.")
+        report.verdicts = list(verdicts(report))
         report.notes += [*self._gaps(recorded), *self.ablation_notes]
         if any("proposals" in SYSTEMS[system].stores for system in report.systems):
             report.proposals = _read_if_made(project.metrics("proposals"))
@@ -142,6 +146,7 @@ class Findings:
             "breakdowns": breakdowns(truth, values),
             "losses": losses(values),
             "training": _read_if_made(self.project.model(system) / HISTORY),
+            "learning_curve": _read_if_made(self.project.model(system) / LEARNING_CURVE) or [],
         }
         self.report.systems[system] = found | metrics | kinds | details
         self.cases[system] = best_and_worst(list(map(Case, truth, answers, scores)))

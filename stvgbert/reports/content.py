@@ -14,7 +14,10 @@ class Report:
     """Whether the figures come from the demo."""
     benchmark: str | None = None
     systems: dict[str, Estimate] = field(default_factory=dict)
-    """Each one's metrics file, with `intervals`, `breakdowns`, `losses` and `training`."""
+    """Each one's metrics file, with `intervals`, `breakdowns`, `losses`, `training` and
+    `learning_curve`."""
+    verdicts: list[str] = field(default_factory=list)
+    """In words, each system that loses to a baseline."""
     whole_frame: Estimate = field(default_factory=dict)
     published: dict[str, Any] = field(default_factory=dict)
     ablations: dict[str, Any] = field(default_factory=dict)

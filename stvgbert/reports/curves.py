@@ -1,4 +1,4 @@
-"""Training curves."""
+"""Training curves and learning curves."""
 
 from collections.abc import Mapping
 from io import BytesIO
@@ -7,6 +7,8 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+
+from stvgbert.reports.learning import COLUMNS, Curve
 
 STYLE: Any = {
     "axes.edgecolor": "#b8bfca",
@@ -40,6 +42,23 @@ def training_curves(history: Mapping[str, Any]) -> bytes:
             axes.set(title=title, xlabel="epoch", xlim=(0, len(epochs) + 1), ylim=(0, None))
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))
             axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
-        svg = BytesIO()
-        figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+        return _svg(figure)
+
+
+def learning_curve(curve: Curve) -> bytes:
+    """An SVG of the held-out scores by the number of labels."""
+    with rc_context(STYLE):
+        figure = Figure((10.5, 2.8), layout="constrained")
+        axes, labels = figure.subplots(), [point["labels"] for point in curve]
+        for key in (key for key in COLUMNS if key in curve[0]):
+            axes.plot(labels, [point[key] for point in curve], marker="o", label=COLUMNS[key])
+        axes.set(title="Held-out recordings, percent", xlabel="labels", ylim=(0, None))
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+        return _svg(figure)
+
+
+def _svg(figure: Figure) -> bytes:
+    svg = BytesIO()
+    figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
     return svg.getvalue()

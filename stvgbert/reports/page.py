@@ -11,7 +11,7 @@ from stvgbert.datasets.dataset import Dataset
 from stvgbert.reports import tables
 from stvgbert.reports.cases import PREDICTED, Case, pictures
 from stvgbert.reports.content import Report
-from stvgbert.reports.curves import training_curves
+from stvgbert.reports.curves import learning_curve, training_curves
 from stvgbert.reports.estimates import CONFIDENCE, MEASURES, leading
 from stvgbert.video.render import TRUTH
 
@@ -38,6 +38,7 @@ def page(report: Report, cases: Cases, dataset: Dataset | None) -> str:
         TRUTH=TRUTH,
         VERSION=__version__,
         leading=leading,
+        learning_curve=learning_curve,
         tables=tables,
         training_curves=training_curves,
         pictures=dataset and partial(pictures, dataset=dataset),

@@ -7,7 +7,9 @@ from stvgbert.reports.ablations import FULL, GLOSSARIES, ROWS, TITLES
 from stvgbert.reports.content import Report
 from stvgbert.reports.estimates import CONFIDENCE, KINDS, MEASURES, Estimate, leading
 from stvgbert.reports.layout import Cell, Column, Row, Table
+from stvgbert.reports.learning import learning_table
 from stvgbert.reports.presence import presence_tables
+from stvgbert.reports.verdicts import MEANINGS
 
 SYNTHETIC = "synthetic demo"
 INTERVALS = f"Intervals are {CONFIDENCE}% bootstrap intervals by video."
@@ -40,8 +42,17 @@ def metrics_tables(report: Report) -> list[Table]:
     note = f"In percent. {_coverage(first)} {INTERVALS if first.get('intervals') else ''}".strip()
     if report.published:
         note += f" Quoted rows are as published for all of {report.benchmark}, not measured here."
+    note += f"\n{MEANINGS}"
     results = Table(_titled("Test results", report), "Method", _columns(places), rows, note)
     return [results, *presence_tables(report.systems, _titled("Absent targets", report))]
+
+
+def learning_tables(report: Report) -> list[Table]:
+    return [
+        learning_table(curve, _titled(f"Learning curve of {name}", report))
+        for name, figures in report.systems.items()
+        if (curve := figures.get("learning_curve"))
+    ]
 
 
 def ablation_tables(report: Report) -> list[Table]:

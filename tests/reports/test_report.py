@@ -158,3 +158,28 @@ def test_a_comparison_across_data_says_so(scored):
     commit(project.root, "params.yaml", "metrics")
     against = Findings(scored(labels()), "HEAD").report.against
     assert against["synthetic"] and "data has changed" in against["notes"][0]
+
+
+def test_it_says_who_loses_to_a_baseline_and_what_the_measures_mean(scored, cli):
+    project = scored(records := labels(), {"systems": ["stvgbert", "tube-matcher", "zero-shot"]})
+    assert "loses" not in cli("report").out
+    evaluate_with(project, "zero-shot", answers(records))
+    evaluate_with(project, "tube-matcher", answers(records, box=(50, 0, 60, 5)))
+    out = cli("report").out
+    assert row(out, "stvgbert scores").endswith("to zero-shot, which needs no labels (100.00).")
+    assert "the whole frame and segment (7.81)" in row(out, "tube-matcher scores 0.00 m_vIoU")
+    page = (project.root / "reports/index.html").read_text(encoding="utf-8")
+    for text in (out, page, metrics_markdown(project)):
+        assert text.count("loses to") == 2 and "in time and space together" in text
+
+
+@pytest.mark.parametrize(("last", "outlook"), [(45, "probably pay"), (40.5, "may add little")])
+def test_it_shows_the_learning_curve(scored, cli, last, outlook):
+    project = scored(records := labels(), {"systems": ["few-shot"]})
+    evaluate_with(project, "few-shot", answers(records))
+    curve = [{"labels": n, "n": 9, "m_tiou": m} for n, m in ((0, 20), (4, 40), (8, last))]
+    write_json(project.model("few-shot") / "learning_curve.json", curve)
+    out = cli("report").out
+    assert row(out, "4 ").split() == ["4", "40.00"] and f"by {last - 40:+.1f} points" in out
+    page = (project.root / "reports/index.html").read_text(encoding="utf-8")
+    assert outlook in out and outlook in page and "Held-out scores by the number" in page
