@@ -96,6 +96,7 @@ stages:
         - stvgbert/proposals/tracker.py
         - stvgbert/registry/video_index.py
         - stvgbert/stages/evaluate.py
+        - stvgbert/systems/few_shot/durations.py
         - stvgbert/systems/few_shot/features.py
         - stvgbert/systems/few_shot/grounder.py
         - stvgbert/systems/few_shot/learned.py

@@ -58,7 +58,7 @@ zero-shot:
   detector: google/owlvit-base-patch32
 
 few-shot: # learns what to add to zero-shot, whose settings it shares
-  pulls: [3, 0.5, 0.1] # towards zero-shot; cross-validation chooses among these
+  pulls: [3, 0.5, 0.15] # towards zero-shot; cross-validation chooses among these
   folds: 4
 
 evaluate:

@@ -17,6 +17,8 @@ Features = dict[str, NDArray[Any]]
 
 SETTLING_SECONDS = 2.0
 """Within about this long of a track's start or end, a step counts as near it."""
+CHANGE_SECONDS = 0.7
+"""A step's box is compared with those this long before and after it."""
 SLOW_SPEED = 0.2
 """In own sizes a second. Faster speeds count by their logarithm."""
 MEAN_LOOKS_REMOVED = 0.5
@@ -45,7 +47,10 @@ def step_features(track: IndexedTrack, size: int, prior: NDArray[np.float64]) ->
         shares = [np.interp(track.frames, track.crop_frames, one) for one in np.eye(crops)]
         looks = np.array(shares, np.float32).T @ track.embeddings
         looks -= MEAN_LOOKS_REMOVED * looks.mean(0)
-    return box_features(track) | {"looks": looks, "prior": prior[:, None]}
+    place = _placement(track.boxes)
+    changes = [_at(track, place, side * CHANGE_SECONDS) - place for side in (-1, 1)]
+    geometry = np.hstack([box_features(track)["geometry"], np.hstack(changes) / SLOW_SPEED])
+    return {"geometry": geometry, "looks": looks, "prior": prior[:, None]}
 
 
 def box_features(track: IndexedTrack) -> Features:
@@ -92,10 +97,11 @@ def _placement(boxes: Boxes) -> NDArray[np.float64]:
 
 def _pace(track: IndexedTrack, start: float, end: float) -> NDArray[np.float64]:
     """(steps, 3): the way travelled from `start` to `end` seconds after each step."""
-    before, after = (
-        np.column_stack(
-            [np.interp(track.seconds + shift, track.seconds, way) for way in track.path.T]
-        )
-        for shift in (start, end)
-    )
-    return np.arcsinh((after - before) / SLOW_SPEED)
+    way = _at(track, track.path, end) - _at(track, track.path, start)
+    return np.arcsinh(way / SLOW_SPEED)
+
+
+def _at(track: IndexedTrack, values: NDArray[np.float64], seconds: float) -> NDArray[np.float64]:
+    """Each column's values that many seconds later, held beyond the track's ends."""
+    times = track.seconds
+    return np.column_stack([np.interp(times + seconds, times, column) for column in values.T])

@@ -1,6 +1,6 @@
 """All that was learned from labels, and the file that holds it."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,7 +9,7 @@ from safetensors.numpy import load_file, save
 
 from stvgbert.nn.hub import WEIGHTS, reading_model
 from stvgbert.systems.few_shot.scope import Scope
-from stvgbert.systems.few_shot.term import Basis, Term
+from stvgbert.systems.few_shot.term import Array, Basis, Term
 
 WHO, WHEN, BOXES = "who", "when", "boxes"
 
@@ -19,9 +19,12 @@ class Learned:
     scope: Scope | None
     terms: dict[str, Term]
     """Of WHO, WHEN and BOXES, those that the labels could teach. With none, this is zero-shot."""
+    durations: Array = field(default_factory=lambda: np.zeros((0, 2), np.float32))
+    """For each of the scope's sentences, from `fit_duration`. It goes with WHEN."""
 
     def write(self, folder: Path) -> None:
         arrays = _arrays("scope", self.scope) if self.scope else {}
+        arrays["durations"] = self.durations
         for name, term in self.terms.items():
             arrays |= _arrays(name, term.basis) | {f"{name}.weights": term.weights}
         (folder / WEIGHTS).write_bytes(
@@ -37,12 +40,14 @@ class Learned:
                 for name in (WHO, WHEN, BOXES)
                 if f"{name}.weights" in arrays
             }
-            return cls(_build("scope", Scope, arrays) if arrays else None, terms)
+            return cls(
+                _build("scope", Scope, arrays) if terms else None, terms, arrays["durations"]
+            )
 
 
 def _arrays(prefix: str, holder: Scope | Basis) -> dict[str, Any]:
-    return {f"{prefix}.{field.name}": getattr(holder, field.name) for field in fields(holder)}
+    return {f"{prefix}.{one.name}": getattr(holder, one.name) for one in fields(holder)}
 
 
 def _build(prefix: str, kind: Any, arrays: dict[str, Any]) -> Any:
-    return kind(*(arrays[f"{prefix}.{field.name}"] for field in fields(kind)))
+    return kind(*(arrays[f"{prefix}.{one.name}"] for one in fields(kind)))

@@ -8,7 +8,9 @@ from scipy.special import expit, logit
 
 from stvgbert.index.tracks import IndexedTrack
 from stvgbert.systems.few_shot import features
+from stvgbert.systems.few_shot.durations import chances_given_duration
 from stvgbert.systems.few_shot.learned import BOXES, WHEN, WHO, Learned
+from stvgbert.systems.zero_shot.motion import Series
 from stvgbert.systems.zero_shot.question import Question
 from stvgbert.systems.zero_shot.ranking import Candidate, Ranker
 from stvgbert.systems.zero_shot.timeline import Timeline
@@ -35,7 +37,7 @@ class FewShotRanker(Ranker):
         if WHEN in terms:
             prior = step_logits(found)
             steps = features.step_features(track, len(question.caption.vector), prior)
-            chances = expit(prior + terms[WHEN](steps, mixture)[:, 0])
+            chances = self._chances(track, prior + terms[WHEN](steps, mixture)[:, 0], mixture)
             found = replace(found, chances=chances, window=best_window(chances))
         if BOXES in terms:
             offsets = terms[BOXES](features.box_features(track), mixture)
@@ -51,6 +53,14 @@ class FewShotRanker(Ranker):
         if not (scope := self.learned.scope):
             return np.zeros(0, np.float32)
         return scope.mixture(question) * scope.familiarity(track)
+
+    def _chances(self, track: IndexedTrack, logits: Series, mixture: NDArray[np.float32]) -> Series:
+        """The nearest labelled sentence's duration applies as far as that sentence does."""
+        nearest, chances = mixture[:-1].argmax(), np.asarray(expit(logits))
+        if np.isnan(duration := self.learned.durations[nearest]).any():
+            return chances
+        timed = chances_given_duration(logits, track.seconds, duration)
+        return np.asarray(chances + mixture[nearest] * (timed - chances))
 
     def _who(
         self, question: Question, track: IndexedTrack, prior: float, mixture: NDArray[np.float32]

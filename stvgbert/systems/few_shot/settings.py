@@ -14,7 +14,7 @@ LEARNING_CURVE = "learning_curve.json"
 class FewShotSettings(Settings):
     """How it is trained. Its index and its `min_score` are set in the zero-shot section."""
 
-    pulls: tuple[Annotated[float, Field(gt=0)], ...] = Field(default=(3, 0.5, 0.1), min_length=1)
+    pulls: tuple[Annotated[float, Field(gt=0)], ...] = Field(default=(3, 0.5, 0.15), min_length=1)
     """How hard to pull towards zero-shot. Cross-validation picks one of these, or no learning."""
     folds: int = Field(default=4, ge=2)
     """Into how many parts cross-validation divides the recordings."""

@@ -12,7 +12,6 @@ Array = NDArray[np.float32]
 
 WAVES = 96
 """Random Fourier features of the geometry, which let a linear function bend like an RBF kernel."""
-WAVE_WEIGHT = 1.5
 MIN_SPREAD = 0.05
 """A feature that hardly varies among the labels must not be magnified into noise."""
 PRIOR_SPREAD = 2.0
@@ -48,7 +47,7 @@ class Basis:
         scaled = (np.hstack(list(features.values()), dtype=np.float32) - self.centre) / self.scale
         scaled[np.isnan(scaled)] = 0
         phases = scaled[:, : len(self.waves)] @ self.waves
-        waves = np.hstack([np.cos(phases), np.sin(phases)]) * WAVE_WEIGHT / phases.shape[1] ** 0.5
+        waves = np.hstack([np.cos(phases), np.sin(phases)]) / phases.shape[1] ** 0.5
         return np.hstack([scaled, waves, np.ones((len(scaled), 1))], dtype=np.float32)
 
 

@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from stvgbert.systems.few_shot import problems
+from stvgbert.systems.few_shot.durations import fit_duration
 from stvgbert.systems.few_shot.examples import Example
 from stvgbert.systems.few_shot.learned import BOXES, WHEN, WHO, Learned
 from stvgbert.systems.few_shot.problems import Problem, Values
 from stvgbert.systems.few_shot.scope import Scope
 from stvgbert.systems.few_shot.settings import FewShotSettings
-from stvgbert.systems.few_shot.term import Basis, Term
+from stvgbert.systems.few_shot.term import Array, Basis, Term
 from stvgbert.tube import Indices
 
 PROBLEMS = {WHO: problems.who, WHEN: problems.when, BOXES: problems.boxes}
@@ -40,7 +41,17 @@ def train(examples: Sequence[Example], settings: FewShotSettings) -> Trained:
             recordings = [examples[owner].recording for owner in problem.owners]
             if pull := solver.best_pull(recordings, settings):
                 terms[name], pulls[name] = solver.term(pull), pull
-    return Trained(Learned(scope if terms else None, terms), pulls)
+    return Trained(Learned(scope if terms else None, terms, _durations(examples, mixtures)), pulls)
+
+
+def _durations(examples: Sequence[Example], mixtures: Array) -> Array:
+    spans: list[list[tuple[float, float]]] = [[] for _ in mixtures[0, :-1]]
+    for example, mixture in zip(examples, mixtures, strict=True):
+        for candidate, record in example.matches:
+            assert record.span
+            times = example.index.times.take([record.span, candidate.track.span], mode="clip")
+            spans[mixture[:-1].argmax()].append(tuple(np.diff(times)[:, 0]))
+    return np.array([fit_duration(own) for own in spans], np.float32)
 
 
 def at_most(examples: Sequence[Example], count: int) -> list[Example]:
@@ -69,25 +80,30 @@ class _Solver:
         self.zero = np.zeros(np.prod(self.shape))
 
     def best_pull(self, recordings: Sequence[Hashable], settings: FewShotSettings) -> float | None:
-        """The one with the least loss on held-out recordings, or None if zero-shot's is less.
+        """The weakest whose loss on held-out recordings is within a standard error of the least.
 
-        One recording leaves nothing to hold out, and gets the middle one.
+        The losses punish overconfidence more than the answers suffer from it, and a fold has fewer
+        labels than the whole, so both favour too strong a pull. It must also beat zero-shot, or the
+        result is None. With one recording nothing can be held out, and the middle one is taken.
         """
-        pulls, folds = (
-            sorted(settings.pulls, reverse=True),
-            fold_numbers(recordings, settings.folds),
-        )
+        pulls = sorted(settings.pulls, reverse=True)
+        folds = fold_numbers(recordings, settings.folds)
         if not folds.any():
             return pulls[(len(pulls) - 1) // 2]
+        own = fold_numbers(recordings, len(set(recordings)))
         fitted = dict.fromkeys(folds.tolist(), self.zero)
-        best, least = None, self._losses(self.zero).sum()
+        losses: dict[float | None, Values] = {None: np.bincount(own, self._losses(self.zero))}
         for pull in pulls:
             fitted = {fold: self._solve(pull, folds != fold, last) for fold, last in fitted.items()}
-            loss = sum(self._losses(flat)[folds == fold].sum() for fold, flat in fitted.items())
-            if loss >= least:
-                break
-            best, least = pull, loss
-        return best
+            rows = sum(self._losses(flat) * (folds == fold) for fold, flat in fitted.items())
+            losses[pull] = np.bincount(own, rows)
+        least = min(losses.values(), key=np.sum)
+        for pull in reversed(pulls):
+            excess = losses[pull] - least
+            is_close = excess.sum() <= excess.std(ddof=1) * len(excess) ** 0.5
+            if is_close and losses[pull].sum() < losses[None].sum():
+                return pull
+        return None
 
     def term(self, pull: float) -> Term:
         flat = self._solve(pull, np.ones(len(self.columns), bool), self.zero)
