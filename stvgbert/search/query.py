@@ -63,7 +63,8 @@ def linear_query(
                     looks += weights[name] * (caption.vector - rivals.mean(0))
                     columns["rivals", number] += weights[name]
         offset += weights["(described)"] if question.appearance else 0
-    if has_crops and question.action:
+    # What the partner does is judged on the partner's crops, of which a row knows nothing.
+    if has_crops and question.action and not told.partner_acts:
         at_0, at_1 = (weighted_sum(weights, action_evidence(question, c)) for c in np.c_[[0, 1]])
         looks += (at_1 - at_0) * (question.action.vector - question.action.rivals.mean(0))
         offset += at_0
