@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from stvgbert.systems.grounder import Grounder
 
 __all__ = ["Library", "StvgbertError", "load"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # The libraries read these variables when they are first imported.
 switch_off_telemetry()

@@ -15,12 +15,13 @@ It is set up for the videos in data/. There, check the labels, and then train an
   stvgbert validate data
   stvgbert run"""
 WITHOUT_RECORDS = """\
-It is set up for the videos in data/, which have no annotations.jsonl yet. To start one, list
-your questions in queries.csv, with the columns video and sentence. Then, in the project:
-  stvgbert convert queries.csv --from csv --to tubes --videos data --out data/annotations.jsonl
-  stvgbert predict data --out answers.jsonl
-Corrected answers are labels to train on. `convert` also reads labels from CVAT, Label Studio
-and MOT. For VidSTG or HC-STVG as downloaded, set data.format in params.yaml."""
+It is set up for the videos in data/, which have no annotations.jsonl yet. To start one, search
+them in the project:
+  stvgbert search data "what to look for" >> data/annotations.jsonl
+Correct the hits, and set "reviewed" to true on each that you have checked. Then:
+  stvgbert flow retrain
+`convert` reads labels from CVAT, Label Studio and MOT. For VidSTG or HC-STVG as downloaded, set
+data.format in params.yaml."""
 
 
 @app.command()
