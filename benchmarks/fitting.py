@@ -28,7 +28,7 @@ TIME_PRIOR = {
     **{"changing posture": 6, "partner missed": 0.5},
 }
 RANK_PRIOR = {
-    **{"kind": 1, "other kind": 0.3, "duration": 1.5, "size": 0.5, "no crop": -1, "details": 1},
+    **{"kind": 1, "other kind": 0.5, "duration": 1.5, "size": 0.5, "no crop": -1, "details": 1},
     **{"gender": 1, "colours": 1.5, "appearance": 0.3, "sentence": 0.1, "action": 0.5},
     **{"excluded": 1, "excluded colours": 4, "place": 2, "direction": 1.5, "moving": 1},
     **{"event": 2, "posture": 1, "change of posture": 2, "rising or sinking": 2},

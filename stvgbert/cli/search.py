@@ -54,11 +54,11 @@ def search(
     library = _updated_library(folder, model, index_folder)
     floor = library.grounder.min_score if min_score is None else min_score
     hits = {}
-    for number, sentence in enumerate(sentences, 1):
+    for sentence in sentences:
         found = library.search(sentence, top, min_score=0)
         hits[sentence] = [hit for hit in found if hit.tube.score >= floor]
-        for rank, hit in enumerate(hits[sentence], 1):
-            typer.echo(hit.record(f"{Path(hit.video).stem}-{number}-rank{rank}").to_json())
+        for hit in hits[sentence]:
+            typer.echo(hit.record().to_json())
         if not hits[sentence]:
             say(f"Nothing in {folder} matches {sentence!r}.")
         if found and not hits[sentence]:

@@ -63,7 +63,13 @@ def flow_run(name: str) -> Iterator[tuple[Project, FlowRun]]:
 
 def run_stage(project: Project, stage: str) -> None:
     """Bring a stage up to date, by its name as `stvgbert run` takes it."""
-    for address in targets(project, stage):
+    try:
+        addresses = targets(project, stage)
+    except LookupError:
+        raise StvgbertError(
+            f"This project lacks the stage {stage!r}. `stvgbert init .` adds it."
+        ) from None
+    for address in addresses:
         run_address(project, address)
 
 

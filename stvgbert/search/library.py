@@ -7,6 +7,7 @@ from pathlib import Path
 from stvgbert.console import say
 from stvgbert.datasets.records import Record
 from stvgbert.errors import StvgbertError
+from stvgbert.files import fingerprint
 from stvgbert.index.entry import VideoIndex
 from stvgbert.index.entry_file import DamagedEntry, EntryFile
 from stvgbert.index.store import IndexFolders, StoredIndex
@@ -37,8 +38,10 @@ class Hit:
     index: VideoIndex = field(repr=False)
     """The video's size and frame times, without its tracks."""
 
-    def record(self, id: str) -> Record:
-        index = self.index
+    def record(self, id: str | None = None) -> Record:
+        """By default its id follows from the hit, so that several searches can share a file."""
+        index, place = self.index, [self.tube.span, self.tube.boxes[0].round().tolist()]
+        id = id or f"{Path(self.video).stem}-{fingerprint([self.video, self.sentence, place])[:8]}"
         query = Record(id=id, video=self.video, sentence=self.sentence)
         return query.answered(self.tube).replace(
             fps=index.fps, frame_count=index.frame_count, width=index.width, height=index.height

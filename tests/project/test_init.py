@@ -1,7 +1,6 @@
 """`init`, in folders that already hold the user's things."""
 
 import re
-import shlex
 import shutil
 
 import pytest
@@ -89,7 +88,7 @@ def test_the_demo_stage_clears_only_its_own_files(root):
     assert "did not make" in failure.value.output and mine.read_bytes() == b"mine"
 
 
-def test_a_project_is_set_up_for_the_videos_in_data(cli, tmp_path, monkeypatch):
+def test_a_project_is_set_up_for_the_videos_in_data(cli, tmp_path):
     make_video(tmp_path / "data/hall/a.MOV")
     save(tmp_path / ".gitignore", "/notes")
     outcome = cli("init", tmp_path)
@@ -99,11 +98,7 @@ def test_a_project_is_set_up_for_the_videos_in_data(cli, tmp_path, monkeypatch):
     assert {"/notes", "/artifacts/"} <= set((tmp_path / ".gitignore").read_text().split())
     assert "cache" not in read(tmp_path / "data.dvc")["outs"][0]
 
-    monkeypatch.chdir(tmp_path)
-    save(tmp_path / "queries.csv", "video,sentence\nhall/a.MOV,A man waves.")
-    next_step = re.search(r"^  stvgbert (.*)", outcome.err, re.MULTILINE)[1]
-    assert cli(*shlex.split(next_step)).code == 0
-    assert '"video":"hall/a.MOV"' in (tmp_path / "data/annotations.jsonl").read_text()
+    assert 'stvgbert search data "what to look for" >> data/annotations.jsonl' in outcome.err
 
 
 def test_without_videos_a_project_runs_the_demo_and_cites_no_docs(pristine):

@@ -4,6 +4,7 @@ Some crops score high for any text and others low. What tells is how much better
 a crop than other things that might have been said of it.
 """
 
+from stvgbert.index import categories
 from stvgbert.language.posture import Posture
 from stvgbert.language.vocabulary import COLOURS
 
@@ -31,10 +32,17 @@ APPEARANCES = (
     *("a person with a bag", "a person in uniform", "a person in sportswear", "a group of people"),
 )
 
-_THINGS = """an animal, a dog, a cat, a bird, a horse, a fish, a car, a truck, a bicycle, a boat,
-    a toy, a ball, a bag, a box, a tool, a chair, a table, a bed, a screen, a bottle, some food,
-    a plant, a sign, a building, a street, a room, a wall, the ground, a person, a blurry picture"""
-THINGS = tuple(thing.strip() for thing in _THINGS.split(","))
+_NO_THING = ("building", "street", "room", "wall", "field", "person", "blurry picture")
+THINGS = tuple(f"a {noun}" for noun in (*categories.THINGS, *_NO_THING))
+"""Every noun that the detector is asked about, so that a camel does not pass for a horse."""
+BROAD_NOUNS = ("animal", "vehicle", "furniture", "machine", "tool", "toy", "food", "fruit")
+"""The detector scores these low even for a clear example, so it cannot rule them out."""
+
+GAITS = (
+    *("walking", "strolling", "going", "coming", "moving", "heading", "travelling", "traveling"),
+    *("crossing", "passing", "stepping", "approaching", "standing", "waiting", "parking"),
+)
+"""Nearly everyone does these, and the boxes show them better than a still picture does."""
 
 POSTURES: dict[Posture, tuple[str, ...]] = {
     "standing": ("a person standing", "a person walking", "a person standing upright"),

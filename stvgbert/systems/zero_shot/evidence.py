@@ -9,6 +9,7 @@ from stvgbert.index.tracks import IndexedTrack
 from stvgbert.language.description import PERSON
 from stvgbert.systems.zero_shot import motion
 from stvgbert.systems.zero_shot.colour_match import colour_evidence
+from stvgbert.systems.zero_shot.everyday import GAITS
 from stvgbert.systems.zero_shot.question import Question
 from stvgbert.systems.zero_shot.timeline import Timeline
 from stvgbert.tube import box_area
@@ -101,8 +102,8 @@ def action_evidence(question: Question, contrasts: NDArray[Any]) -> Evidence:
     cues = question.description.cues
     # Part of any action looks like nothing much, so the best moment counts for half.
     fit = float(contrasts.mean() + contrasts.max()) / 2 - USUAL_ACTION_CONTRAST
-    if cues.moving is not None or cues.events:
-        # Nearly everyone walks or stands, and only the boxes show who enters, leaves or stops.
+    is_gait = question.description.action.startswith(GAITS) and not cues.vertical
+    if is_gait or cues.events:  # Only the boxes show who enters, leaves or stops.
         return {"(gait)": 1.0, "gait": fit}
     return {
         "(action)": 1.0,

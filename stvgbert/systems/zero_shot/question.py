@@ -66,10 +66,10 @@ def read_question(sentence: str, models: Models) -> Question:
     told = describe(sentence)
     subject = told.subject
     categories = models.nouns(*PEOPLE, *THINGS, keep=True)
-    actions, appearances, things = (
-        models.captions(*texts, keep=True)
-        for texts in (everyday.ACTIONS, everyday.APPEARANCES, everyday.THINGS)
-    )
+    is_person = subject.kind == PERSON
+    actions = models.captions(*everyday.ACTIONS, keep=True)
+    alike = models.captions(*(everyday.APPEARANCES if is_person else everyday.THINGS), keep=True)
+    noun = (subject.kind or PERSON).split()[-1]
     postures = [text for texts in everyday.POSTURES.values() for text in texts]
 
     def names(thing: Thing) -> Vectors:
@@ -85,8 +85,6 @@ def read_question(sentence: str, models: Models) -> Question:
         texts = f"{doer} {doing}", f"a photo of {doer} {doing}.", doing
         return Caption(texts[0], models.captions(*texts).mean(0), actions)
 
-    is_person = subject.kind == PERSON
-    alike = appearances if is_person else things
     actor = told.partner if told.partner_acts and told.partner else subject
     doer = "a person" if actor.kind == PERSON else f"a {actor.kind or 'thing'}"
     has_looks = subject.kind is not None and subject.caption not in ("", "a person")
@@ -94,7 +92,7 @@ def read_question(sentence: str, models: Models) -> Question:
     return Question(
         description=told,
         kind=names(subject),
-        is_known_kind=not subject.kind or subject.kind.split()[-1] in (PERSON, *THINGS),
+        is_known_kind=noun in (PERSON, *THINGS) and noun not in everyday.BROAD_NOUNS,
         categories=categories,
         details=_details(subject, models),
         gender=(woman - man) * {"female": 1, "male": -1, None: 0}[subject.gender],

@@ -104,7 +104,7 @@ class Timeline:
         if cues.events:
             found["event"] = np.max([self._near(event) for event in cues.events], axis=0) - 1
         if told.needs_partner:
-            # A thing in someone's hands is often missed, so its absence says less than its distance.
+            # A thing in the hands is often missed, so its absence says less than its distance.
             apart = self.nearness - self.nearness.max()
             missed = ~self.partner_in_view & told.action.startswith(IN_THE_HANDS)
             found |= {"partner": apart * ~missed, "partner missed": apart * missed}
