@@ -8,7 +8,7 @@ import pytest
 from stvgbert.errors import StvgbertError
 from stvgbert.evaluation.metrics import score
 from stvgbert.systems.few_shot import grounder
-from stvgbert.systems.few_shot.cross_validation import held_out_answers
+from stvgbert.systems.few_shot.cross_validation import partitions
 from stvgbert.systems.few_shot.durations import chances_given_duration, fit_duration
 from stvgbert.systems.few_shot.examples import RIGHT, WRONG
 from stvgbert.systems.few_shot.learned import BOXES
@@ -173,18 +173,10 @@ def test_what_does_not_hold_on_other_recordings_is_not_learned():
     assert BOXES not in drawn_with(2, -2).terms
 
 
-def test_held_out_answers_owe_nothing_to_their_own_recording():
-    def answered(records):
-        return held_out_answers(
-            records, lambda r: r.group, index_of, zero_shot(), FewShotSettings()
-        )
-
-    records = [label(number, group=str(number // 2)) for number in TAUGHT]
-    altered = [*(label(number, who=RED, group="0") for number in (0, 1)), *records[2:]]
-    first, second = answered(records), answered(altered)
-    assert score(records, first)["m_viou"] > 75
-    assert [one.replace(id="") for one in first[:2]] == [one.replace(id="") for one in second[:2]]
-    assert first[2:] != second[2:]
+def test_a_recording_is_held_out_whole_and_once():
+    found = [replace(one, recording=n % 3) for n, one in enumerate(examples(map(label, TAUGHT)))]
+    folds = [[{one.recording for one in part} for part in fold] for fold in partitions(found, 4)]
+    assert folds == [[{1, 2}, {0}], [{0, 2}, {1}], [{0, 1}, {2}]]
 
 
 def test_the_learning_curve_starts_at_zero_shot():

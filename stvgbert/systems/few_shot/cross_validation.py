@@ -1,36 +1,14 @@
 """Answers from few-shot models that never saw the recording asked about."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from stvgbert.datasets.records import Record
-from stvgbert.index.entry import VideoIndex
-from stvgbert.systems.few_shot.examples import Example, read_examples
+from stvgbert.systems.few_shot.examples import Example
 from stvgbert.systems.few_shot.learned import Learned
 from stvgbert.systems.few_shot.ranking import FewShotRanker
-from stvgbert.systems.few_shot.settings import FewShotSettings
-from stvgbert.systems.few_shot.training import fold_numbers, train
+from stvgbert.systems.few_shot.training import fold_numbers
 from stvgbert.systems.zero_shot.grounder import ZeroShotGrounder
 from stvgbert.tube import Tube
-
-
-def held_out_answers(
-    records: Sequence[Record],
-    recording_of: Callable[[Record], Hashable],
-    index_of: Callable[[Record], VideoIndex],
-    zero_shot: ZeroShotGrounder,
-    settings: FewShotSettings,
-) -> list[Record]:
-    """Every label in `records`, in order, as answered by a model trained on other recordings.
-
-    Each such model also chooses its pulls without them. Rejected tubes teach, but are not answered.
-    """
-    examples = read_examples(records, recording_of, index_of, zero_shot)
-    answered = {
-        answer.id: answer
-        for taught, held_out in partitions(examples, settings.folds)
-        for answer in answers(held_out, train(taught, settings).learned, zero_shot)
-    }
-    return [answered[record.id] for record in records if record.is_label]
 
 
 def partitions(

@@ -92,7 +92,7 @@ class _Solver:
             return pulls[(len(pulls) - 1) // 2]
         own = fold_numbers(recordings, len(set(recordings)))
         fitted = dict.fromkeys(folds.tolist(), self.zero)
-        losses: dict[float | None, Values] = {None: np.bincount(own, self._losses(self.zero))}
+        losses: dict[float | None, NDArray[Any]] = {None: np.bincount(own, self._losses(self.zero))}
         for pull in pulls:
             fitted = {fold: self._solve(pull, folds != fold, last) for fold, last in fitted.items()}
             rows = sum(self._losses(flat) * (folds == fold) for fold, flat in fitted.items())
