@@ -5,6 +5,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -84,7 +85,9 @@ def test_stores_and_resumed_answers_follow_their_code(stage, monkeypatch, tmp_pa
     )
 
     def keys():
-        with resumable.resumable(object(), tmp_path / "model", tmp_path / "kept") as grounder:
+        with resumable.resumable(
+            SimpleNamespace(name=None, min_score=0), tmp_path / "model", tmp_path / "kept"
+        ) as grounder:
             return {
                 grounder.folder,
                 *(m.job(project).store.tag for m in (frames, features, proposals)),
