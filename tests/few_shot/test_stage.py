@@ -78,6 +78,10 @@ def test_a_handful_of_labels_gives_a_model_that_the_commands_take(
     assert answer["boxes"][0] == pytest.approx(blue_box(4, LOOSE), abs=3)
     assert answer["model"] == "few-shot" and "labels +" in done.err
 
+    hits = cli("search", project.data, SENTENCE, "--model", model, "--top", 5).out.splitlines()
+    boxes = {hit["video"]: hit["boxes"][0] for hit in map(json.loads, hits)}
+    assert len(boxes) == 5 and boxes["4.mp4"] == answer["boxes"][0]
+
     first = folder_digest(model)
     train.run(project, "few-shot")
     assert (folder_digest(model), detector.calls) == (first, analysed)
