@@ -80,14 +80,12 @@ stages:
         - stvgbert/nn
         - stvgbert/project/params.py
         - stvgbert/proposals/appearance.py
-        - stvgbert/proposals/background.py
         - stvgbert/proposals/box_features.py
         - stvgbert/proposals/camera.py
         - stvgbert/proposals/cleanup.py
         - stvgbert/proposals/colours.py
-        - stvgbert/proposals/detection.py
+        - stvgbert/proposals/detectors
         - stvgbert/proposals/kalman.py
-        - stvgbert/proposals/pretrained.py
         - stvgbert/proposals/proposer.py
         - stvgbert/proposals/scenes.py
         - stvgbert/proposals/settings.py

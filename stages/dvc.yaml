@@ -148,9 +148,9 @@ stages:
       - stvgbert/proposals/appearance.py
       - stvgbert/proposals/cleanup.py
       - stvgbert/proposals/colours.py
-      - stvgbert/proposals/detection.py
+      - stvgbert/proposals/detectors/detection.py
+      - stvgbert/proposals/detectors/pretrained.py
       - stvgbert/proposals/kalman.py
-      - stvgbert/proposals/pretrained.py
       - stvgbert/proposals/scenes.py
       - stvgbert/proposals/settings.py
       - stvgbert/proposals/track.py
@@ -336,9 +336,9 @@ stages:
       - stvgbert/proposals/appearance.py
       - stvgbert/proposals/cleanup.py
       - stvgbert/proposals/colours.py
-      - stvgbert/proposals/detection.py
+      - stvgbert/proposals/detectors/detection.py
+      - stvgbert/proposals/detectors/pretrained.py
       - stvgbert/proposals/kalman.py
-      - stvgbert/proposals/pretrained.py
       - stvgbert/proposals/scenes.py
       - stvgbert/proposals/settings.py
       - stvgbert/proposals/track.py

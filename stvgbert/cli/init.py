@@ -9,7 +9,7 @@ app = typer.Typer()
 
 ON_THE_DEMO = """\
 There, `dvc repro` runs the demo. For your own videos, fill data/ and then run:
-  stvgbert run --set data.root=data"""
+  stvgbert run --set data.root=data --set 'systems=[zero-shot, few-shot]'"""
 WITH_RECORDS = """\
 It is set up for the videos in data/. There, check the labels, and then train and score:
   stvgbert validate data

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from stvgbert.nn.hub import model_folder
 from stvgbert.nn.saving import reading_model
-from stvgbert.proposals.pretrained import load_pretrained
+from stvgbert.proposals.detectors.pretrained import load_pretrained
 from stvgbert.proposals.settings import HISTOGRAM
 from stvgbert.tube import Boxes, Image
 

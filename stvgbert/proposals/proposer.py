@@ -9,13 +9,13 @@ import numpy as np
 
 from stvgbert.console import progress
 from stvgbert.proposals.appearance import load_appearance
-from stvgbert.proposals.background import BackgroundDetector
 from stvgbert.proposals.box_features import BoxFeatures
 from stvgbert.proposals.camera import CameraMotion
 from stvgbert.proposals.cleanup import clean
 from stvgbert.proposals.colours import colour_shares
-from stvgbert.proposals.detection import Detections, Detector
-from stvgbert.proposals.pretrained import PretrainedDetector
+from stvgbert.proposals.detectors.background import BackgroundDetector
+from stvgbert.proposals.detectors.detection import Detections, Detector
+from stvgbert.proposals.detectors.pretrained import PretrainedDetector
 from stvgbert.proposals.scenes import Sample, SceneReader
 from stvgbert.proposals.settings import BACKGROUND, ProposalSettings
 from stvgbert.proposals.store import Proposal, row_type, write_index

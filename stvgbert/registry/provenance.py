@@ -43,7 +43,7 @@ class Provenance:
         seen = {digest for record in used for digest in video_digests(dataset, record.video)}
         if inherited := parent and cls.read(parent):
             seen.update(inherited.trained_on)
-        demo = all(record.source == SOURCE for record in used)
+        demo = bool(used) and all(record.source == SOURCE for record in used)
         labels = sorted(label_digest(dataset, record) for record in used)
         return cls(data_hash(dataset, used), demo, params, sorted(seen), labels=labels)
 

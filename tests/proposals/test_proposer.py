@@ -8,8 +8,8 @@ from stvgbert.datasets.demo.story import PALETTE
 from stvgbert.datasets.records import read_records
 from stvgbert.errors import StvgbertError
 from stvgbert.language.vocabulary import COLOURS
-from stvgbert.proposals.background import BackgroundDetector
 from stvgbert.proposals.colours import colour_shares
+from stvgbert.proposals.detectors.background import BackgroundDetector
 from stvgbert.proposals.proposer import Proposer
 from stvgbert.proposals.recall import is_positive, measure
 from stvgbert.proposals.scenes import SceneReader

@@ -32,11 +32,10 @@ def run(project: Project, name: str) -> None:
     save(folder, zero_shot, learned, pulls)
     write_json(folder / LEARNING_CURVE, learning_curve(examples, zero_shot, settings))
     provenance = Provenance.of(dataset, used, project.params.shaping(FEW_SHOT))
-    provenance.demo &= bool(used)  # With no labels it is zero-shot, which suits real video.
     provenance.write(folder)
 
     taught = ", ".join(pulls) or "nothing that holds on other recordings, so it equals zero-shot"
-    say(f"From {len(used)} labels, {name} learned: {taught}.")
+    say(f"From {len(used)} reviewed records, {name} learned: {taught}.")
     if missed := [record.id for example in examples for record in example.missed]:
         say(
             f"{len(missed)} labels, such as {missed[0]!r}, match no track of the index and taught "

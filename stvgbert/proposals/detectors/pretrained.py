@@ -9,7 +9,7 @@ from torchvision.ops import clip_boxes_to_image, nms, remove_small_boxes
 from stvgbert.errors import StvgbertError
 from stvgbert.nn.device import pick_device, pick_dtype
 from stvgbert.nn.hub import from_pretrained
-from stvgbert.proposals.detection import Detections
+from stvgbert.proposals.detectors.detection import Detections
 from stvgbert.proposals.settings import ProposalSettings
 from stvgbert.tube import Image
 

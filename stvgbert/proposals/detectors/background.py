@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks
 
-from stvgbert.proposals.detection import Detections
+from stvgbert.proposals.detectors.detection import Detections
 from stvgbert.tube import Image
 
 MAX_SIDE = 384

@@ -1,0 +1,1 @@
+"""The tube matcher's detectors: a pretrained model, or background subtraction."""
