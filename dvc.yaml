@@ -69,9 +69,11 @@ stages:
         - artifacts/models/${item}
         - stvgbert/datasets/dataset.py
         - stvgbert/datasets/fields.py
+        - stvgbert/datasets/recordings.py
         - stvgbert/datasets/records.py
         - stvgbert/evaluation/baselines.py
         - stvgbert/evaluation/metrics.py
+        - stvgbert/evaluation/own_answers.py
         - stvgbert/evaluation/presence.py
         - stvgbert/evaluation/protocols.py
         - stvgbert/index

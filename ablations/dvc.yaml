@@ -154,9 +154,11 @@ stages:
         - stvgbert/datasets/dataset.py
         - stvgbert/datasets/demo/settings.py
         - stvgbert/datasets/fields.py
+        - stvgbert/datasets/recordings.py
         - stvgbert/datasets/records.py
         - stvgbert/evaluation/baselines.py
         - stvgbert/evaluation/metrics.py
+        - stvgbert/evaluation/own_answers.py
         - stvgbert/evaluation/presence.py
         - stvgbert/evaluation/protocols.py
         - stvgbert/index
@@ -234,9 +236,11 @@ stages:
         - stvgbert/datasets/dataset.py
         - stvgbert/datasets/demo/settings.py
         - stvgbert/datasets/fields.py
+        - stvgbert/datasets/recordings.py
         - stvgbert/datasets/records.py
         - stvgbert/evaluation/baselines.py
         - stvgbert/evaluation/metrics.py
+        - stvgbert/evaluation/own_answers.py
         - stvgbert/evaluation/presence.py
         - stvgbert/evaluation/protocols.py
         - stvgbert/index

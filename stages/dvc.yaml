@@ -319,6 +319,7 @@ stages:
       - stvgbert/datasets/recordings.py
       - stvgbert/datasets/records.py
       - stvgbert/evaluation/metrics.py
+      - stvgbert/evaluation/own_answers.py
       - stvgbert/evaluation/paired.py
       - stvgbert/evaluation/presence.py
       - stvgbert/evaluation/protocols.py

@@ -93,12 +93,19 @@ def read_entries(
     """A dataset folder's records, and its lines that are none."""
     if format != "tubes":
         return read_benchmark(format, root)
+    require_annotations(root)
+    return scan_records(root / ANNOTATIONS)
+
+
+def require_annotations(root: Path) -> None:
+    if not root.is_dir():
+        raise StvgbertError(f"{root} is not a folder. Give the one that holds {ANNOTATIONS}.")
     if not (root / ANNOTATIONS).is_file():
         raise StvgbertError(
-            f"{root} is not a folder that holds {ANNOTATIONS}. Give the dataset's folder, and its "
-            "format if it is vidstg or hcstvg."
+            f"{root} has no {ANNOTATIONS}, so no labels yet. Search its videos first, and save the "
+            f'hits as {root / ANNOTATIONS}. Correct them, and set "reviewed": true on each. If it '
+            "is VidSTG or HC-STVG as downloaded, give its format instead."
         )
-    return scan_records(root / ANNOTATIONS)
 
 
 def check_records(entries: Iterable[Entry]) -> list[Problem]:

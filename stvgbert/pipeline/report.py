@@ -9,12 +9,14 @@ from stvgbert.datasets.dataset import RECORDS, Dataset
 from stvgbert.datasets.demo.settings import SOURCE
 from stvgbert.datasets.formats.videos import files_beneath
 from stvgbert.datasets.records import HCSTVG, Record, iter_records
+from stvgbert.datasets.validation import require_annotations
 from stvgbert.errors import StvgbertError
 from stvgbert.evaluation.baselines import whole_frame
 from stvgbert.evaluation.metrics import score_sentences
 from stvgbert.files import atomic, read_json
 from stvgbert.pipeline.dvc.stage_states import stage_states
 from stvgbert.pipeline.report_record import Recorded, compare
+from stvgbert.project.params import DEMO_ROOT
 from stvgbert.project.project import Project
 from stvgbert.reports import ablations, published, tables
 from stvgbert.reports.breakdowns import breakdowns, losses
@@ -25,7 +27,7 @@ from stvgbert.reports.layout import as_markdown
 from stvgbert.reports.verdicts import verdicts
 from stvgbert.stages.ablation import ablated_systems
 from stvgbert.stages.ablation_scores import made_from, read_scores, scores_file
-from stvgbert.stages.evaluate import TEST_PREDICTIONS
+from stvgbert.stages.evaluate import TEST_PREDICTIONS, labelled_recordings, why_no_test_labels
 from stvgbert.stages.validate import CHECKS
 from stvgbert.systems.few_shot.settings import LEARNING_CURVE
 from stvgbert.systems.table import SYSTEMS
@@ -72,6 +74,10 @@ class Findings:
                 "predictions that intervals, breakdowns and pictures need."
             )
         elif not report.checks:
+            if project.params.data.format == "tubes" and Path(project.params.data.root) != Path(
+                DEMO_ROOT
+            ):
+                require_annotations(project.data)
             raise StvgbertError(f"{project.root} has no results to report. Run `dvc repro` first.")
         report.verdicts = list(verdicts(report))
         report.notes += [*self._gaps(recorded), *self.ablation_notes]
@@ -90,6 +96,9 @@ class Findings:
     def _gaps(self, recorded: Recorded) -> Iterator[str]:
         if self.report.checks and not (self.project.checked / RECORDS).exists():
             yield "The data failed its last validation, so any results are those of earlier data."
+        if self.dataset and not self.report.recordings["test"]:
+            yield why_no_test_labels(self.dataset)
+            return
         for system in self.project.params.systems:
             if system not in self.report.systems:
                 why = "has not been scored"
@@ -113,6 +122,10 @@ class Findings:
     def _add_measured(self, dataset: Dataset, recorded: Recorded) -> None:
         report = self.report
         report.synthetic = any(record.source == SOURCE for record in dataset.records)
+        report.recordings = {
+            "test": labelled_recordings(dataset, in_test=True),
+            "other": labelled_recordings(dataset, in_test=False),
+        }
         if not (truth := [record for record in dataset.split("test") if record.span]):
             return
         report.benchmark = _benchmark(dataset, truth)

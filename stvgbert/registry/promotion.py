@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stvgbert.datasets.records import Record
-from stvgbert.evaluation.metrics import score, score_sentences
+from stvgbert.evaluation.metrics import THRESHOLDS, score, score_sentences
+from stvgbert.evaluation.own_answers import own_answers
 from stvgbert.evaluation.paired import MIN_RECORDINGS, Lead, paired_lead
 from stvgbert.evaluation.presence import Verdict
 from stvgbert.evaluation.shuffle_control import beats_shuffled_labels
@@ -18,6 +19,7 @@ from stvgbert.systems.table import ZERO_SHOT
 NEW = "new"
 SMALLEST_LEAD = 1.0
 """Points. Nobody is asked to label enough recordings to show a smaller lead."""
+ROUGHLY_RIGHT = 100 * min(THRESHOLDS)
 Metrics = dict[str, Any]
 
 
@@ -50,9 +52,9 @@ def judge(held_out: HeldOutAnswers, margin: float, protocol: str = "official") -
         return Judgement(True, "No model was in service.", scores)
     if not truth:
         reason = f"There is no {held_out.source} recording that neither model has seen."
-        return Judgement(False, f"{reason} {_too_little(MIN_RECORDINGS, held_out)}", scores)
+        return Judgement(False, f"{reason} A comparison takes at least {MIN_RECORDINGS}.", scores)
 
-    points = {name: sentence_points(truth, answers[name], protocol) for name in answers}
+    points, accepted = _fair_points(held_out, protocol)
     leads = {
         name: paired_lead(points[NEW] - points[name], held_out.recordings)
         for name in answers
@@ -66,6 +68,11 @@ def judge(held_out: HeldOutAnswers, margin: float, protocol: str = "official") -
         f"new model scores {points[NEW].mean():.2f} and {rival} scores {points[rival].mean():.2f}: "
         f"{leads[rival]}."
     )
+    if accepted:
+        result += (
+            f" {accepted} of the labels are a model's own answer, accepted unchanged, and count "
+            "only as right or wrong."
+        )
     objection = _no_clear_lead(leads[rival], margin, held_out) or _other_objection(
         held_out, points[NEW] - points[rival], leads.get(ZERO_SHOT)
     )
@@ -82,6 +89,24 @@ def sentence_points(
     return 100.0 * np.array([shares.get(one.id, not Verdict.of(its).found) for one, its in pairs])
 
 
+def _fair_points(
+    held_out: HeldOutAnswers, protocol: str
+) -> tuple[dict[str, NDArray[np.float64]], int]:
+    """Each model's points, and how many labels are one model's own answer.
+
+    Whoever accepts a hit vouches that it is right, and not for its exact boxes. So on such a label
+    every answer that is roughly right earns as much as the one that was accepted.
+    """
+    truth, answers = held_out.truth, held_out.answers
+    ids = {name for its in answers.values() for name in own_answers(truth, its, protocol)}
+    accepted = [label.id in ids for label in truth]
+    exact = {name: sentence_points(truth, its, protocol) for name, its in answers.items()}
+    return {
+        name: np.where(accepted, 100.0 * (points > ROUGHLY_RIGHT), points)
+        for name, points in exact.items()
+    }, len(ids)
+
+
 def _no_clear_lead(lead: Lead, margin: float, held_out: HeldOutAnswers) -> str | None:
     if lead.high < 0:
         return "It is worse."
@@ -89,14 +114,15 @@ def _no_clear_lead(lead: Lead, margin: float, held_out: HeldOutAnswers) -> str |
         return None
     if lead.low > 0 or lead.high <= margin:
         return f"It does not lead by the margin of {margin:g}."
-    more = lead.more_recordings_to_show(max(abs(lead.points), margin, SMALLEST_LEAD))
-    return _too_little(more, held_out)
-
-
-def _too_little(more: int, held_out: HeldOutAnswers) -> str:
-    rounded = int(float(f"{more:.2g}"))
+    if lead.points <= 0 or round(lead.points, 2) < margin:
+        return (
+            f"That is too little to tell, but so far it is not ahead by the margin of {margin:g}. "
+            f"More {held_out.source} recordings may or may not change that."
+        )
+    more = lead.more_recordings_to_show(max(lead.points, SMALLEST_LEAD))
     return (
-        f"That is too little to tell: it takes about {rounded} more {held_out.source} recording(s)."
+        "That is too little to tell: if the lead holds, it takes about "
+        f"{int(float(f'{more:.2g}'))} more {held_out.source} recording(s)."
     )
 
 

@@ -16,8 +16,10 @@ class Report:
     systems: dict[str, Estimate] = field(default_factory=dict)
     """Each one's metrics file, with `intervals`, `breakdowns`, `losses`, `training` and
     `learning_curve`."""
+    recordings: dict[str, int] = field(default_factory=dict)
+    """How many are labelled: in the `test` split, and in the `other` splits."""
     verdicts: list[str] = field(default_factory=list)
-    """In words, each system that loses to a baseline."""
+    """In words, each system that loses to a baseline, or that there is too little to tell."""
     whole_frame: Estimate = field(default_factory=dict)
     published: dict[str, Any] = field(default_factory=dict)
     ablations: dict[str, Any] = field(default_factory=dict)

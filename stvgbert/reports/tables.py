@@ -9,7 +9,7 @@ from stvgbert.reports.estimates import CONFIDENCE, KINDS, MEASURES, Estimate, le
 from stvgbert.reports.layout import Cell, Column, Row, Table
 from stvgbert.reports.learning import learning_table
 from stvgbert.reports.presence import presence_tables
-from stvgbert.reports.verdicts import MEANINGS
+from stvgbert.reports.verdicts import MEANINGS, own_answer_warnings
 
 SYNTHETIC = "synthetic demo"
 INTERVALS = f"Intervals are {CONFIDENCE}% bootstrap intervals by video."
@@ -42,14 +42,16 @@ def metrics_tables(report: Report) -> list[Table]:
     note = f"In percent. {_coverage(first)} {INTERVALS if first.get('intervals') else ''}".strip()
     if report.published:
         note += f" Quoted rows are as published for all of {report.benchmark}, not measured here."
-    note += f"\n{MEANINGS}"
+    note = "\n".join([*own_answer_warnings(report), note, MEANINGS])
     results = Table(_titled("Test results", report), "Method", _columns(places), rows, note)
     return [results, *presence_tables(report.systems, _titled("Absent targets", report))]
 
 
 def learning_tables(report: Report) -> list[Table]:
     return [
-        learning_table(curve, _titled(f"Learning curve of {name}", report))
+        learning_table(
+            curve, _titled(f"Learning curve of {name}", report), report.recordings["other"]
+        )
         for name, figures in report.systems.items()
         if (curve := figures.get("learning_curve"))
     ]

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from stvgbert.evaluation.paired import MIN_RECORDINGS
 from stvgbert.reports.content import Report
-from stvgbert.reports.estimates import MEASURES, leading
+from stvgbert.reports.estimates import MEASURES, Estimate, leading
 
 ZERO_SHOT = "zero-shot"
 MEANINGS = (
@@ -13,8 +14,27 @@ MEANINGS = (
 )
 
 
+def own_answer_warnings(report: Report) -> Iterator[str]:
+    for system, figures in report.systems.items():
+        if count := figures.get("own_answers"):
+            yield (
+                f"{count} of the {figures['n']} test labels are {system}'s own answers, accepted "
+                "unchanged. It scores 100 on those however good it is, so these figures favour it."
+            )
+
+
 def verdicts(report: Report) -> Iterator[str]:
-    """One for each system that scores below a baseline."""
+    """One for each system that scores below a baseline, if there are enough recordings to tell."""
+    if not report.systems:
+        return
+    # Recorded metrics alone do not count recordings, but there are no more of them than sentences.
+    count = report.recordings.get("test", min(one["n"] for one in report.systems.values()))
+    if count < MIN_RECORDINGS:
+        yield (
+            "The test split is too small to say which system is better: that takes labels on "
+            f"{MIN_RECORDINGS} recordings or more."
+        )
+        return
     for system, figures in report.systems.items():
         key, own = leading(figures), figures.get("baselines", {})
         baselines = {
@@ -25,10 +45,16 @@ def verdicts(report: Report) -> Iterator[str]:
         better = [
             f"{name} ({baseline[key]:.2f})"
             for name, baseline in baselines.items()
-            if baseline and baseline.get(key, 0) > figures[key]
+            if baseline and _earned(baseline, key) > figures[key]
         ]
         if better:
             yield (
                 f"{system} scores {figures[key]:.2f} {MEASURES[key]} on the test split, and loses "
                 f"to {', and to '.join(better)}."
             )
+
+
+def _earned(figures: Estimate, key: str) -> float:
+    """The mean score, without the points that a system got from labels that are its own answers."""
+    sentences = figures.get("n_with_boxes" if key == "m_viou" else "n", 1)
+    return float(figures.get(key, 0) - 100 * figures.get("own_answers", 0) / sentences)

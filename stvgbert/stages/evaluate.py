@@ -8,10 +8,12 @@ from typing import Any
 
 from stvgbert.console import say
 from stvgbert.datasets.dataset import Dataset, by_video
-from stvgbert.datasets.records import Record, write_records
+from stvgbert.datasets.recordings import recordings
+from stvgbert.datasets.records import ANNOTATIONS, Record, write_records
 from stvgbert.errors import StvgbertError
 from stvgbert.evaluation.baselines import whole_frame
 from stvgbert.evaluation.metrics import score, score_sentences
+from stvgbert.evaluation.own_answers import own_answers
 from stvgbert.files import atomic, read_json, write_json
 from stvgbert.project.project import Project
 from stvgbert.registry.video_index import project_index, with_index
@@ -40,10 +42,11 @@ def run(project: Project, system: str) -> None:
     write_records(project.predictions(system) / QUERY_PREDICTIONS, answers[len(truth + decoys) :])
 
     metrics = score_test(project, dataset, truth, answered)
-    baselines = {
-        "whole_frame": [whole_frame(record) for record in present],
-        "other_sentences": misled,
-    }
+    if accepted := own_answers(truth, answered, project.params.evaluate.protocol):
+        metrics["own_answers"] = len(accepted)
+    baselines = {"whole_frame": [whole_frame(record) for record in present]}
+    if misled:
+        baselines["other_sentences"] = misled
     metrics["baselines"] = {
         name: _headline(score_test(project, dataset, present, predictions))
         for name, predictions in baselines.items()
@@ -60,7 +63,30 @@ def labelled_test(dataset: Dataset) -> list[Record]:
     """The test records that have a span, so not absent truth."""
     if truth := [record for record in dataset.split("test") if record.span]:
         return truth
-    raise StvgbertError(f"{dataset.root} has no labelled test record to score. Add some.")
+    raise StvgbertError(why_no_test_labels(dataset))
+
+
+def labelled_recordings(dataset: Dataset, in_test: bool) -> int:
+    """How many recordings have a label with a span, in the test split or outside it."""
+    counts = [bool(one.span) and (one.split == "test") == in_test for one in dataset.records]
+    found = recordings(dataset.records, dataset.videos)
+    return sum(any(counts[at] for at in members) for members in found)
+
+
+def why_no_test_labels(dataset: Dataset) -> str:
+    match labelled_recordings(dataset, in_test=False):
+        case 0:
+            remedy = (
+                f"Search its videos first, and save the hits in its {ANNOTATIONS}. Correct them, "
+                'and set "reviewed": true on each, on two recordings or more.'
+            )
+        case 1:
+            remedy = (
+                "Its only labelled recording is for training. Add labels on a second recording."
+            )
+        case _:
+            remedy = 'Give the labels of some recordings "split": "test".'
+    return f"{dataset.root} has no labelled test record to score. {remedy}"
 
 
 def score_test(
@@ -75,16 +101,22 @@ def _headline(metrics: Mapping[str, float]) -> dict[str, float]:
 
 
 def _with_other_sentences(truth: list[Record], everything: list[Record]) -> list[Record]:
-    """Each test record with a sentence about another video: what the pictures alone give away."""
+    """Each test record with a sentence about another video: what the pictures alone give away.
+
+    There are none if no record would get a sentence other than its own.
+    """
     groups = list(by_video(truth).values())
     spare = [record for record in everything if record.video != truth[0].video]
     donors = [*groups[1:], groups[0]] if len(groups) > 1 else [spare]
-    return [
-        record.replace(sentence=others[index % len(others)].sentence)
+    swaps = [
+        (record, others[index % len(others)].sentence)
         for records, others in zip(groups, donors, strict=True)
         for index, record in enumerate(records)
         if others
     ]
+    if all(record.sentence == sentence for record, sentence in swaps):
+        return []
+    return [record.replace(sentence=sentence) for record, sentence in swaps]
 
 
 def _recall_curve(

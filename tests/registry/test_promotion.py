@@ -113,3 +113,23 @@ def test_answers_unrelated_to_their_labels_seldom_pass_the_shuffle_control():
     rng = np.random.default_rng(0)
     passed = [beats_shuffled_labels(scattered(rng, 10), scattered(rng, 10)) for _ in range(300)]
     assert np.mean(passed) < 0.05
+
+
+@pytest.mark.parametrize(("end", "wins"), [(600, True), (100, False)])
+def test_a_hit_accepted_unchanged_is_judged_as_right_or_wrong(end, wins):
+    def spans(*ends):
+        return [
+            make_record(str(n), (0, end), box=None, reviewed=True, **FACTS)
+            for n, end in enumerate(ends)
+        ]
+
+    answers = {"new": spans(*[end] * 10, *[600] * 6), "zero-shot": spans(*[1000] * 10, *[200] * 6)}
+    judgement = judge(HeldOutAnswers(spans(*[1000] * 16), range(16), answers), 1)
+    assert judgement.wins == wins and "10 of the labels" in judgement.reason
+    assert judgement.scores["zero-shot"]["lead"] == (15 if wins else -47.5)
+
+
+@pytest.mark.parametrize("new", [[25] * 3, [30] * 3, [50, 5, 40, 5, 45, 10], [50, 11] * 3])
+def test_a_model_that_is_not_ahead_is_promised_nothing(new):
+    reason = judged({"new": new, "v1": [30] * len(new)}).reason
+    assert "not ahead" in reason and "it takes about" not in reason

@@ -18,12 +18,12 @@ FACTS = {"fps": 10.0, "frame_count": 20, "width": 64, "height": 48}
 HOSTILE = "</q><script>alert(1)</script><img src=x> $\\frac{$ [bold]{{ 7 * 7 }} | & 红衣"
 
 
-def labels(**fields):
-    """Two sentences about each of three videos, all on frames [4, 12)."""
+def labels(videos=3, **fields):
+    """Two sentences about each video, all on frames [4, 12)."""
     stated = {"span": (4, 12), "split": "test", **FACTS, **fields}
     return [
         make_record(f"r{n}", **{"video": f"videos/{n // 2}.mp4", "sentence": f"Man {n}."} | stated)
-        for n in range(6)
+        for n in range(2 * videos)
     ]
 
 

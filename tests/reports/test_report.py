@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from stvgbert.errors import StvgbertError
 from stvgbert.files import write_json
 from stvgbert.pipeline.report import Findings, ablation_markdown, metrics_markdown, write_report
 from tests.factories import make_video
@@ -16,7 +17,7 @@ from tests.reports.projects import (
     make_project,
 )
 
-HALF = {f"r{n}": (4, 8) for n in range(6)}
+HALF = {f"r{n}": (4, 8) for n in range(12)}
 
 
 @pytest.fixture
@@ -161,7 +162,7 @@ def test_a_comparison_across_data_says_so(scored):
 
 
 def test_it_says_who_loses_to_a_baseline_and_what_the_measures_mean(scored, cli):
-    project = scored(records := labels(), {"systems": ["stvgbert", "tube-matcher", "zero-shot"]})
+    project = scored(records := labels(5), {"systems": ["stvgbert", "tube-matcher", "zero-shot"]})
     assert "loses" not in cli("report").out
     evaluate_with(project, "zero-shot", answers(records))
     evaluate_with(project, "tube-matcher", answers(records, box=(50, 0, 60, 5)))
@@ -173,9 +174,14 @@ def test_it_says_who_loses_to_a_baseline_and_what_the_measures_mean(scored, cli)
         assert text.count("loses to") == 2 and "in time and space together" in text
 
 
-@pytest.mark.parametrize(("last", "outlook"), [(45, "probably pay"), (40.5, "may add little")])
-def test_it_shows_the_learning_curve(scored, cli, last, outlook):
-    project = scored(records := labels(), {"systems": ["few-shot"]})
+@pytest.mark.parametrize(
+    ("taught", "last", "outlook"),
+    [(5, 45, "probably pay"), (5, 40.5, "may add little"), (2, 40.5, "too few to say what")],
+)
+def test_it_shows_the_learning_curve(scored, cli, taught, last, outlook):
+    records = labels(1 + taught)
+    records[2:] = [record.replace(split="train") for record in records[2:]]
+    project = scored(records, {"systems": ["few-shot"]})
     evaluate_with(project, "few-shot", answers(records))
     curve = [{"labels": n, "n": 9, "m_tiou": m} for n, m in ((0, 20), (4, 40), (8, last))]
     write_json(project.model("few-shot") / "learning_curve.json", curve)
@@ -183,3 +189,47 @@ def test_it_shows_the_learning_curve(scored, cli, last, outlook):
     assert row(out, "4 ").split() == ["4", "40.00"] and f"by {last - 40:+.1f} points" in out
     page = (project.root / "reports/index.html").read_text(encoding="utf-8")
     assert outlook in out and outlook in page and "Held-out scores by the number" in page
+
+
+@pytest.mark.parametrize(("accepted", "loses"), [(10, False), (1, True)])
+def test_hits_accepted_unchanged_are_counted_and_win_no_verdict(scored, cli, accepted, loses):
+    records = labels(5, reviewed=True)
+    project = scored(records, {"systems": ["stvgbert", "zero-shot"]})
+    corrected = {record.id: (4, 11) for record in records[accepted:]}
+    evaluate_with(project, "zero-shot", answers(records, corrected))
+    out = cli("report").out
+    assert f"{accepted} of the 10 test labels are zero-shot's own answers" in out
+    assert ("loses to" in out) == loses
+
+
+def test_few_recordings_get_no_verdict(scored):
+    project = scored(records := labels(), {"systems": ["stvgbert", "zero-shot"]})
+    evaluate_with(project, "zero-shot", answers(records))
+    (verdict,) = Findings(project).report.verdicts
+    assert "too small to say" in verdict
+
+
+def test_another_videos_sentence_is_tried_only_if_it_differs(scored):
+    assert "another video's sentence" in metrics_markdown(scored(labels()))
+    assert "another video's sentence" not in metrics_markdown(scored(labels(sentence="A man.")))
+
+
+@pytest.mark.parametrize(
+    ("fields", "remedy"),
+    [({"span": None}, "Search its videos first"), ({}, "labels on a second recording")],
+)
+def test_without_test_labels_it_says_which_to_add(tmp_path, fields, remedy):
+    project = make_project(tmp_path, labels(1, split="train", **fields))
+    with pytest.raises(StvgbertError, match=remedy):
+        evaluate_with(project, "stvgbert", {})
+    (note,) = Findings(project).report.notes
+    assert remedy in note
+
+
+def test_videos_without_annotations_are_to_be_searched_first(tmp_path, cli, monkeypatch):
+    project = make_project(tmp_path, labels(1))
+    monkeypatch.chdir(tmp_path)
+    shutil.rmtree(project.artifacts)
+    (project.data / "annotations.jsonl").unlink()
+    for command in (["report"], ["validate", "data"]):
+        assert "Search its videos first" in cli(*command).err
