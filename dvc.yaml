@@ -69,6 +69,7 @@ stages:
         - artifacts/models/${item}
         - stvgbert/datasets/dataset.py
         - stvgbert/datasets/fields.py
+        - stvgbert/datasets/formats/videos.py
         - stvgbert/datasets/recordings.py
         - stvgbert/datasets/records.py
         - stvgbert/evaluation/baselines.py
@@ -95,6 +96,7 @@ stages:
         - stvgbert/proposals/track.py
         - stvgbert/proposals/tracker.py
         - stvgbert/registry/video_index.py
+        - stvgbert/search/catalog.py
         - stvgbert/stages/evaluate.py
         - stvgbert/systems/few_shot/durations.py
         - stvgbert/systems/few_shot/features.py

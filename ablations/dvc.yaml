@@ -154,6 +154,7 @@ stages:
         - stvgbert/datasets/dataset.py
         - stvgbert/datasets/demo/settings.py
         - stvgbert/datasets/fields.py
+        - stvgbert/datasets/formats/videos.py
         - stvgbert/datasets/recordings.py
         - stvgbert/datasets/records.py
         - stvgbert/evaluation/baselines.py
@@ -180,6 +181,7 @@ stages:
         - stvgbert/registry/video_index.py
         - stvgbert/reports/ablations.py
         - stvgbert/reports/estimates.py
+        - stvgbert/search/catalog.py
         - stvgbert/stages/ablation.py
         - stvgbert/stages/ablation_scores.py
         - stvgbert/stages/evaluate.py
@@ -236,6 +238,7 @@ stages:
         - stvgbert/datasets/dataset.py
         - stvgbert/datasets/demo/settings.py
         - stvgbert/datasets/fields.py
+        - stvgbert/datasets/formats/videos.py
         - stvgbert/datasets/recordings.py
         - stvgbert/datasets/records.py
         - stvgbert/evaluation/baselines.py
@@ -265,6 +268,7 @@ stages:
         - stvgbert/registry/video_index.py
         - stvgbert/reports/ablations.py
         - stvgbert/reports/estimates.py
+        - stvgbert/search/catalog.py
         - stvgbert/stages/ablation.py
         - stvgbert/stages/ablation_scores.py
         - stvgbert/stages/evaluate.py

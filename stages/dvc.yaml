@@ -316,6 +316,7 @@ stages:
       - stvgbert/datasets/dataset.py
       - stvgbert/datasets/demo/settings.py
       - stvgbert/datasets/fields.py
+      - stvgbert/datasets/formats/videos.py
       - stvgbert/datasets/recordings.py
       - stvgbert/datasets/records.py
       - stvgbert/evaluation/metrics.py
@@ -349,6 +350,7 @@ stages:
       - stvgbert/registry/provenance.py
       - stvgbert/registry/refitting.py
       - stvgbert/registry/video_index.py
+      - stvgbert/search/catalog.py
       - stvgbert/stages/index.py
       - stvgbert/stages/train.py
       - stvgbert/stages/trainers/few_shot.py

@@ -82,13 +82,13 @@ def predict(
     from stvgbert.errors import StvgbertError
     from stvgbert.outputs import Output
     from stvgbert.registry.serving import load_model, records_to_answer
-    from stvgbert.registry.video_index import dataset_index, with_index
+    from stvgbert.registry.video_index import with_dataset_index
     from stvgbert.systems.predict import predict_what_we_can
 
     records = records_to_answer(dataset, split)
     inputs = {dataset / ANNOTATIONS, *(dataset / r.video for r in records), *_files_of(model)}
     output = Output(out, "predictions", inputs, force)
-    grounder = with_index(load_model(model), dataset_index(dataset))
+    grounder = with_dataset_index(load_model(model), dataset, {r.video for r in records})
     if min_score is not None:
         grounder.min_score = min_score
     answers, faults = predict_what_we_can(grounder, dataset, records)

@@ -73,7 +73,6 @@ def search(
 
 def _updated_library(folder: Path, model: str | None, index_folder: Path | None) -> "Library":
     from stvgbert.console import say
-    from stvgbert.errors import StvgbertError
     from stvgbert.registry.library import Library
 
     library = Library(folder, model, index_folder)
@@ -82,6 +81,5 @@ def _updated_library(folder: Path, model: str | None, index_folder: Path | None)
         f"Index: {state.added} videos added, {len(state.ready) - state.added} up to date, "
         f"{len(state.skipped)} skipped, {state.pruned} pruned."
     )
-    if not (state.ready or state.pruned):
-        raise StvgbertError(f"{folder} holds no video that can be read. Check the path.")
+    library.require_videos()
     return library

@@ -16,6 +16,7 @@ from stvgbert.project.project import PARAMS, Project
 from stvgbert.project.yaml_file import load_yaml, write_yaml
 
 DATA, DATA_POINTER = "data", "data.dvc"
+HOME = ".stvgbert"
 DEMO_FILE = re.compile(r"videos/demo-\d+\.mp4|(.*/)?(\.partial-.*|\.DS_Store)")
 
 
@@ -74,7 +75,9 @@ def keep_links(root: Path) -> None:
 
 def has_links(root: Path) -> bool:
     """Whether data/ holds symbolic or hard links that the user made."""
-    files = (path for path in (root / DATA).rglob("*") if not path.is_dir())
+    # An index of videos shares its entries with other indexes through hard links.
+    own = (path for path in (root / DATA).rglob("*") if HOME not in path.relative_to(root).parts)
+    files = (path for path in own if not path.is_dir())
     if not any(file.is_symlink() or file.stat().st_nlink > 1 for file in files):
         return False
     from dvc.config import Config

@@ -1,12 +1,14 @@
 """Which index of videos a command uses: its project's, or the one in the videos' folder."""
 
 import os
+from collections.abc import Collection
 from functools import lru_cache
 from pathlib import Path
 
 from stvgbert.console import say
 from stvgbert.index.store import IndexFolders, StoredIndex, is_writable
 from stvgbert.project.project import Project, find_root
+from stvgbert.search.catalog import Catalog
 from stvgbert.systems.grounder import Grounder
 from stvgbert.systems.zero_shot.grounder import ZeroShotGrounder
 
@@ -34,8 +36,19 @@ def folder_index(folder: Path, home: Path | None = None) -> IndexFolders:
     return _reading_others(project.scratch / INDEX, folder, project)
 
 
-def dataset_index(dataset: Path) -> IndexFolders:
-    """For `predict`, which can do without an index where it may not write one."""
+def with_dataset_index(grounder: Grounder, dataset: Path, videos: Collection[str]) -> Grounder:
+    """For `predict`. The videos enter the catalog, or a later `index` would prune their entries."""
+    folders = _dataset_index(dataset)
+    if folders.own and isinstance(grounder, ZeroShotGrounder):
+        with StoredIndex(folders, grounder.models).lock("catalog"):
+            catalog = Catalog(dataset, folders.own)
+            catalog.scan(videos)
+            catalog.save()
+    return with_index(grounder, folders)
+
+
+def _dataset_index(dataset: Path) -> IndexFolders:
+    """`predict` can do without an index where it may not write one."""
     project = _project_near(dataset)
     own = (project.scratch if project else dataset / HOME) / INDEX
     if is_writable(own):

@@ -7,7 +7,7 @@ import json
 import os
 import re
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -34,34 +34,58 @@ class Catalog:
         self._place = os.path.relpath(real, index.resolve()) if inside else str(real)
         self._path = index / f"{fingerprint(self._place)}.catalog"
         self._videos: dict[str, list[str]] = {}
+        self._mounts: list[str] = []
 
-    def scan(self) -> tuple[dict[str, str], dict[str, str]]:
-        """Each video's digest by its name in the folder, and the fault of each unreadable one."""
-        known = dict(_read(self._path).get("videos", self._videos).values())
-        paths = {
-            path.relative_to(self.folder).as_posix(): path for path in videos_beneath(self.folder)
-        }
+    def scan(self, names: Collection[str] | None = None) -> tuple[dict[str, str], dict[str, str]]:
+        """Each video's digest by its name in the folder, and why other names cannot be read.
+
+        With `names`, only those are looked at. An earlier video stays in the catalog until it is
+        known to be deleted, since a disk may be unplugged and its analysis took hours.
+        """
+        saved = _read(self._path)
+        earlier, mounts = saved.get("videos", self._videos), set(saved.get("mounts", ()))
+        known, links = dict(earlier.values()), []
+        if names is None:
+            files = [p.relative_to(self.folder).as_posix() for p in files_beneath(self.folder)]
+            names = [name for name in files if is_video(name)]
+            links = [name for name in files if not Path(name).suffix]
         videos, faults = {}, {}
 
         def look(name: str) -> None:
+            path = self.folder / name
             try:
                 name.encode()
-                if not paths[name].is_file():
+                if not path.is_file():
                     raise OSError(0, "it is a broken link, or no regular file")
-                stamp = file_stamp(paths[name])
-                videos[name] = [stamp, known.get(stamp) or file_digest(paths[name])]
+                stamp = file_stamp(path)
+                videos[name] = [stamp, known.get(stamp) or file_digest(path)]
             except OSError as error:
-                faults[name] = f"{paths[name]} cannot be read ({error.strerror}). Put that right."
-            except UnicodeError:
-                faults[name] = f"The name {str(paths[name])!r} is not UTF-8. Rename the file."
+                faults[name] = _unreadable(path, error)
+            except ValueError:
+                faults[name] = f"The name {str(path)!r} is not UTF-8. Rename the file."
 
-        on_all_cores(look, list(paths), "Looking for new videos")
-        self._videos = dict(sorted(videos.items()))
-        return {name: digest for name, (_, digest) in self._videos.items()}, faults
+        on_all_cores(look, list(names), "Looking for new videos")
+        unseen = earlier.keys() - videos.keys()
+        for name in sorted({*links, *_folders_of(unseen)}):
+            if fault := _out_of_reach(self.folder / name, was_mounted=name in mounts):
+                faults[name] = fault
+        kept = {
+            name: earlier[name]
+            for name in unseen
+            if not videos
+            or os.path.lexists(self.folder / name)
+            or faults.keys() & {name, *_folders_of([name])}
+        }
+        self._videos = dict(sorted((kept | videos).items()))
+        self._mounts = sorted(
+            (mounts & faults.keys())
+            | {name for name in _folders_of(self._videos) if _is_mounted(self.folder / name)}
+        )
+        return {name: digest for name, (_, digest) in sorted(videos.items())}, faults
 
     def save(self) -> None:
         """Record the last scan."""
-        catalog = {"folder": self._place, "videos": self._videos}
+        catalog = {"folder": self._place, "videos": self._videos, "mounts": self._mounts}
         if catalog != _read(self._path):
             with writing_privately(self._path) as scratch:
                 scratch.write_text(json.dumps(catalog))
@@ -101,6 +125,33 @@ class Catalog:
 
 def videos_beneath(folder: Path) -> Iterator[Path]:
     return (path for path in files_beneath(folder) if is_video(path.name))
+
+
+def _folders_of(names: Iterable[str]) -> set[str]:
+    return {folder.as_posix() for name in names for folder in Path(name).parents[:-1]}
+
+
+def _is_mounted(path: Path) -> bool:
+    return os.path.ismount(Path(os.path.realpath(path)))
+
+
+def _out_of_reach(path: Path, was_mounted: bool) -> str | None:
+    """Why the videos that may lie beneath `path` cannot be seen now."""
+    remedy = "Connect its disk, or delete it to forget its videos."
+    try:
+        with os.scandir(path) as contents:
+            if was_mounted and not _is_mounted(path) and not any(contents):
+                return f"{path} is an empty mount point. {remedy}"
+    except (FileNotFoundError, NotADirectoryError):
+        if path.is_symlink() and not path.exists():
+            return f"{path} is a broken link. {remedy}"
+    except OSError as error:
+        return _unreadable(path, error)
+    return None
+
+
+def _unreadable(path: Path, error: OSError) -> str:
+    return f"{path} cannot be read ({error.strerror}). Put that right."
 
 
 def _read(path: Path) -> dict[str, Any]:

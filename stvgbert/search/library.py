@@ -16,7 +16,7 @@ from stvgbert.search.query import linear_query
 from stvgbert.search.rows import read_rows
 from stvgbert.search.shortlist import VectorIndex
 from stvgbert.search.upkeep import IndexState, Upkeep
-from stvgbert.systems.grounder import sentence_fault
+from stvgbert.systems.grounder import check_limits, sentence_fault
 from stvgbert.systems.zero_shot.grounder import ZeroShotGrounder
 from stvgbert.systems.zero_shot.question import read_question
 from stvgbert.systems.zero_shot.ranking import Candidate, distinct
@@ -68,8 +68,13 @@ class VideoLibrary:
             if not self.folder.is_dir():
                 raise StvgbertError(f"{self.folder} is not a folder. Give a folder of videos.")
             self.upkeep.run(self._publish)
-            self._is_updated = True
+            self._is_updated = bool(self.state.ready)
             return self.state
+
+    def require_videos(self) -> None:
+        """Without one, an empty answer would be mistaken for "nothing matches"."""
+        if not (self.state.ready or self.state.waiting):
+            raise StvgbertError(f"{self.folder} holds no video that can be read. Check the path.")
 
     def search(
         self, sentence: str, top: int = 10, min_score: float | None = None, wait: bool = True
@@ -80,13 +85,14 @@ class VideoLibrary:
         """
         if fault := sentence_fault(sentence):
             raise StvgbertError(f"{self.folder} cannot be searched: {fault}")
-        if top < 1:
-            raise StvgbertError(f"`top` is {top}. Ask for at least one hit.")
+        check_limits(top, min_score)
         if wait and not self._is_updated:
             with self._updating:
                 if not self._is_updated:
                     self.update()
         while True:
+            if wait:
+                self.require_videos()
             state = self.state
             try:
                 return self._search(sentence, top, min_score, state.ready)

@@ -8,15 +8,19 @@ from pathlib import Path
 import cv2
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from numpy.typing import NDArray
 
 from stvgbert.search.library import Hit
-from stvgbert.video.decode import picture_size, read_frames
+from stvgbert.video.decode import Image, Size, picture_size, read_frames
 from stvgbert.video.probe import VideoError, probe
 from stvgbert.video.render import PREDICTIONS, draw_boxes
 
 PICTURES_PER_HIT = 4
 LONG_SIDE = 480
 JPEG_QUALITY = 80
+SMALL_SHARE, CLOSE_UP_SHARE, MAX_ZOOM = 0.15, 0.3, 6
+"""A box under the first share of the picture's sides is enlarged towards the second."""
+MIN_MARK_SHARE, MARGIN = 0.07, 3
 
 
 def hits_page(folder: Path, hits: Mapping[str, Sequence[Hit]]) -> str:
@@ -48,12 +52,32 @@ def _pictures(folder: Path, hit: Hit) -> list[tuple[float, str]]:
     """Frames spread over the tube, each as its time and a JPEG in base64."""
     shares = (np.arange(PICTURES_PER_HIT) + 0.5) / PICTURES_PER_HIT
     frames = np.unique(hit.tube.start_frame + (shares * len(hit.tube)).astype(int))
-    found = []
+    found: list[tuple[float, str]] = []
     with suppress(VideoError):
         video = probe(folder / hit.video)
-        for frame, picture in read_frames(video, frames, picture_size(video, LONG_SIDE)):
-            boxes = [(hit.tube.boxes_at(frame), PREDICTIONS[0])]
-            bgr = draw_boxes(picture, boxes, (video.height, video.width))[..., ::-1]
+        size = picture_size(video, LONG_SIDE)
+        for frame, picture in read_frames(video, frames, picture_size(video, MAX_ZOOM * LONG_SIDE)):
+            box = hit.tube.boxes_at(frame).reshape(2, 2) / (video.width, video.height)
+            # The first picture shows where in the scene the object is, and the others what it is.
+            bgr = thumbnail(picture, box, size, MAX_ZOOM if found else 1)[..., ::-1]
             jpeg = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1]
             found.append((float(video.times[frame]), b64encode(jpeg.tobytes()).decode()))
     return found
+
+
+def thumbnail(picture: Image, box: NDArray[np.float64], size: Size, max_zoom: float) -> Image:
+    """Closes in on a small box, whose two corners are given as shares of the picture's sides."""
+    sides = np.array(size[::-1])
+    centre, extent = box.mean(0), box[1] - box[0]
+    is_small = extent.max() < SMALL_SHARE
+    window = max(extent.max() / CLOSE_UP_SHARE, 1 / max_zoom) if is_small else 1
+    corner = (centre - window / 2).clip(0, 1 - window)
+    pixels = np.array([corner, corner + window]) * picture.shape[1::-1]
+    (x1, y1), (x2, y2) = np.floor(pixels[0]).astype(int), np.ceil(pixels[1]).astype(int)
+    shown = cv2.resize(picture[y1:y2, x1:x2], size[::-1], interpolation=cv2.INTER_AREA)
+    middle, half = (centre - corner) / window * sides, extent / window * sides / 2
+    if is_small:
+        # The line would hide a small object, so it is drawn around it, and large enough to find.
+        half = np.maximum(half + MARGIN, MIN_MARK_SHARE * sides.max() / 2)
+    mark = np.concatenate([middle - half, middle + half])
+    return draw_boxes(np.asarray(shown, np.uint8), [(mark, PREDICTIONS[0])], size)

@@ -76,7 +76,8 @@ class Upkeep:
             with self.index.lock("catalog"):
                 videos, state.skipped = self._catalog.scan()
                 self._catalog.save()
-                state.pruned = self._catalog.prune([self.entries.tag, self.rows.tag])
+                if videos:
+                    state.pruned = self._catalog.prune([self.entries.tag, self.rows.tag])
         else:
             videos, state.skipped = self._catalog.scan()
         pending: dict[str, list[str]] = {}

@@ -80,6 +80,9 @@ class Grounder(Protocol):
         min_score: float | None = None,
     ) -> list[list[Tube]]:
         """For each query, up to `top` tubes that reach `min_score`; or else the empty tube."""
+        check_limits(top, min_score)
+        if isinstance(queries, str | Query):
+            queries = [queries]
         asked = [Query(query) if isinstance(query, str) else query for query in queries]
         probed = checked_video(video, asked)
         floor = self.min_score if min_score is None else min_score
@@ -105,10 +108,19 @@ def checked_video(video: VideoPath, queries: Sequence[Query]) -> Video:
     return probed
 
 
+def check_limits(top: int, min_score: float | None) -> None:
+    if top < 1:
+        raise StvgbertError(f"`top` is {top}. Ask for at least one tube.")
+    if min_score is not None and not 0 <= min_score <= 1:
+        raise StvgbertError(f"`min_score` is {min_score}. Give a score from 0 to 1.")
+
+
 def sentence_fault(sentence: str) -> str | None:
     """Why nothing can be searched for with this sentence, and the remedy."""
     if not sentence.strip():
         return "the sentence is empty. Say who or what to look for."
+    if not any(map(str.isalnum, sentence)):
+        return "the sentence has no letter or digit. Say who or what to look for."
     if len(sentence) > MAX_SENTENCE_LENGTH:
         return f"the sentence is over {MAX_SENTENCE_LENGTH} characters long. Shorten it."
     return None

@@ -1,8 +1,10 @@
 """The page that `search --html` writes."""
 
+import numpy as np
 import pytest
 
-from stvgbert.search.page import clock
+from stvgbert.search.page import clock, thumbnail
+from stvgbert.video.render import PREDICTIONS
 from tests.reports.test_browser import browser  # noqa: F401
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -45,3 +47,13 @@ def test_the_page_works_offline_and_shows_text_as_text(footage, cli, browser):  
     requested = [event["request"]["url"] for event in browser.seen("Network.requestWillBeSent")]
     assert [one for one in requested if not one.startswith("data:")] == [page.as_uri()]
     assert not browser.seen("Log.entryAdded", "Runtime.exceptionThrown")
+
+
+@pytest.mark.parametrize("corner", [(0, 0), (900, 500), (1896, 1056)])
+def test_a_small_object_is_marked_widely_and_shown_close_up(corner):
+    picture, (x, y) = np.zeros((1080, 1920, 3), np.uint8), corner
+    picture[y : y + 24, x : x + 24] = 255
+    box = np.array([[x, y], [x + 24, y + 24]]) / (1920, 1080)
+    whole, close = (thumbnail(picture, box, (270, 480), zoom) for zoom in (1, 6))
+    assert np.ptp(np.nonzero((whole == PREDICTIONS[0]).all(2))[1]) > 18
+    assert (close == 255).all(2).sum() > 30 * 30

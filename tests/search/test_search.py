@@ -54,6 +54,7 @@ def test_mistakes_are_named_before_any_indexing(footage, cli):
     write_config(model := footage.with_name("net"), "stvgbert", SYSTEMS["stvgbert"].settings())
     for arguments, message in [
         ([" "], "sentence is empty"),
+        (["???"], "no letter or digit"),
         (["a man", "--html", page], "--force"),
         (["a man", "--html", footage / "red.mp4", "--force"], "is an input"),
         (["a man", "--model", model], "cannot search"),
@@ -179,3 +180,16 @@ def test_judging_finds_what_the_estimates_underrate(crowded):
     any_one = crowded.search("a man in red")[0].candidate
     judged = judging.judge_likeliest(listed, lambda key: replace(any_one, logit=logits[key[1]]), 50)
     assert len(judged) == 50 and set(logits.argsort()[-10:]) <= {number for _, number in judged}
+
+
+@pytest.mark.parametrize("limit", [{"top": 0}, {"min_score": 50}, {"min_score": float("nan")}])
+def test_python_refuses_what_the_command_line_refuses(footage, grounder, limit):
+    with pytest.raises(stvgbert.StvgbertError, match=next(iter(limit))):
+        stvgbert.Library(footage).search("a man", **limit)
+    with pytest.raises(stvgbert.StvgbertError, match=next(iter(limit))):
+        grounder.rank(footage / "red.mp4", ["a man"], **{"top": 1} | limit)
+
+
+def test_a_lone_sentence_is_one_query(footage, grounder):
+    (tube,) = grounder.ground_all(footage / "red.mp4", "a man")
+    assert tube.score == grounder.ground(footage / "red.mp4", "a man").score

@@ -9,6 +9,7 @@ from stvgbert.index import store
 from stvgbert.project.params_file import set_params
 from stvgbert.project.project import Project
 from stvgbert.project.scaffold import TEMPLATE
+from stvgbert.project.user_files import has_links
 from stvgbert.stages import index, validate
 from tests.search.footage import make_read_only
 from tests.zero_shot.stand_ins import stand_in_models
@@ -57,12 +58,45 @@ def test_predict_answers_in_a_read_only_dataset(dataset, cli, monkeypatch):
     assert not (dataset / ".stvgbert").exists()
 
 
-@pytest.mark.parametrize("search_first", [True, False])
-def test_a_project_analyses_each_video_once(dataset, cli, analysed, monkeypatch, search_first):
+@pytest.fixture
+def root(dataset):
     root = dataset.with_name("project")
     (root / "stages").mkdir(parents=True)
     for name in ("params.yaml", "dvc.yaml", "stages/dvc.yaml"):
         (root / name).write_bytes((TEMPLATE / name).read_bytes())
+    return root
+
+
+def test_index_spares_what_predict_analysed_elsewhere(dataset, root, cli, analysed, monkeypatch):
+    (root / "data").mkdir()
+    (dataset / "ball.mp4").rename(root / "data/ball.mp4")
+    monkeypatch.chdir(root)
+    cli("predict", dataset, "--out", "a.jsonl")
+    assert "0 pruned" in cli("index", "data").err
+    cli("predict", dataset, "--out", "a.jsonl")
+    assert analysed == ["red.mp4", "blue.mp4", "ball.mp4"]
+
+
+def test_index_spares_a_records_video_outside_the_folder_until_it_is_deleted(dataset, cli):
+    outside = (dataset / "red.mp4").rename(dataset.with_name("red.mp4"))
+    write_records(dataset / ANNOTATIONS, [Record(id="a", video="../red.mp4", sentence="a man")])
+    assert cli("predict", dataset, "--out", "a.jsonl").code == 0
+    assert "0 pruned" in cli("index", dataset).err
+    outside.unlink()
+    assert "1 pruned" in cli("index", dataset).err
+
+
+def test_shared_entries_are_not_taken_for_the_users_links(dataset, root, cli):
+    cli("index", dataset)
+    cli("index", dataset.rename(root / "data"))
+    assert {path.stat().st_nlink for path in root.rglob("*.safetensors")} == {2}
+    assert not has_links(root)
+
+
+@pytest.mark.parametrize("search_first", [True, False])
+def test_a_project_analyses_each_video_once(
+    dataset, root, cli, analysed, monkeypatch, search_first
+):
     data = dataset.rename(root / "data")
     before = set(data.rglob("*"))
     monkeypatch.setattr(index, "Models", lambda settings: stand_in_models())

@@ -5,9 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import av
 import pytest
 
 import stvgbert
+from stvgbert.datasets.formats.videos import VIDEO_SUFFIXES
 from stvgbert.index import store
 from tests.search.footage import SCENES, make_read_only
 from tests.zero_shot.stand_ins import film
@@ -155,3 +157,18 @@ def test_two_processes_share_the_work(footage):
         names += first.stdout.read().split() + second.stdout.read().split()
     assert (first.returncode, second.returncode) == (0, 0)
     assert sorted(names) == ["ball.mp4", "blue.mp4", "red.mp4"]
+
+
+def test_a_recorders_bare_stream_is_searched(footage):
+    with av.open(footage / "red.mp4") as source, av.open(footage / "CH1.H264", "w") as bare:
+        stream = bare.add_stream_from_template(source.streams.video[0])
+        for packet in filter(lambda packet: packet.size, source.demux()):
+            packet.stream = stream
+            bare.mux(packet)
+    (footage / "red.mp4").unlink()
+    assert stvgbert.Library(footage).search("a man in red")[0].video == "CH1.H264"
+
+
+def test_the_manual_lists_every_extension():
+    manual = (CHECKOUT / "docs/search.md").read_text()
+    assert [suffix for suffix in VIDEO_SUFFIXES if f"`{suffix}`" not in manual] == []

@@ -15,6 +15,9 @@ from stvgbert.video.probe import Video, probe
 VIDEO_SUFFIXES = {
     *(".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4"),
     *(".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".webm", ".wmv"),
+    # These come from camcorders, phones and surveillance recorders.
+    *(".264", ".265", ".3g2", ".asf", ".avc", ".dav", ".divx", ".dv", ".f4v", ".h264", ".h265"),
+    *(".hevc", ".ifv", ".m2t", ".m2v", ".mjpeg", ".mjpg", ".qt", ".tod", ".vob", ".vro", ".wtv"),
 }
 FACTS = ("fps", "frame_count", "width", "height")
 
