@@ -6,6 +6,7 @@ stages:
     cmd: python -m stvgbert stage validate
     deps:
       - ${data.root}
+      - stvgbert/datasets/contradictions.py
       - stvgbert/datasets/dataset.py
       - stvgbert/datasets/expectations.py
       - stvgbert/datasets/fields.py

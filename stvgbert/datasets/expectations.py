@@ -59,6 +59,13 @@ RECORD_CHECKS = (
         "Remove `absent` if the target is there, and otherwise the frames and boxes.",
     ),
     Check(
+        "absent_is_not_contradicted",
+        "found_by",
+        *_NULL,
+        "it is marked absent, but record {found_by} finds the same sentence there",
+        'Remove the wrong one. To turn down one hit, keep its tube and write "rejected": true.',
+    ),
+    Check(
         "span_is_whole",
         "span_ends",
         *_between(2, 2),
@@ -145,6 +152,14 @@ VIDEO_CHECKS = (
         *_between(None, MAX_OVERSHOOT),
         "its box on frame {outermost_frame} lies outside the {size} picture of {video}",
         _BOXES,
+    ),
+    Check(
+        "seconds_match_frames",
+        "stray_seconds",
+        *_NULL,
+        "its {stray_seconds}",
+        "Only the frames count: correct them if they are wrong, and remove the seconds.",
+        sets_aside=False,
     ),
     Check(
         "span_needs_no_trimming",

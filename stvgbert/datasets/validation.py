@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from pydantic import ValidationError
 
+from stvgbert.datasets.contradictions import measure_denials, measure_seconds
 from stvgbert.datasets.dataset import Dataset, VideoFacts
 from stvgbert.datasets.expectations import RECORD_CHECKS, VIDEO_CHECKS, Check, failing_rows
 from stvgbert.datasets.formats.benchmarks import read_benchmark
@@ -43,7 +44,7 @@ class Problem:
     fault: str
     remedy: str
     set_aside: bool
-    """False where the record was mended and stays in use."""
+    """False where the record stays in use."""
 
     def __str__(self) -> str:
         return f"{self.file}, record {self.record!r}: {self.fault}. {self.remedy}"
@@ -78,7 +79,7 @@ class Validation:
     def __str__(self) -> str:
         """A line for each problem, with the grave ones last, where they are seen."""
         problems = sorted(self.problems, key=lambda problem: problem.set_aside)
-        lines = [f"{'Set aside' if one.set_aside else 'Mended'}: {one}" for one in problems]
+        lines = [f"{'Set aside' if one.set_aside else 'Kept'}: {one}" for one in problems]
         if self.unreviewed:
             lines.append(
                 f'Not labels: {len(self.unreviewed)} prediction(s) say "reviewed": false, such as '
@@ -124,6 +125,9 @@ def validate(root: Path, entries: Iterable[Entry], cache: Path | None = None) ->
     records = [_as_record(entry) for entry in listed]
     videos, faults = inspect_videos(root, {r.video for r in records if r.video}, cache)
     rows = _rows(listed, records, videos, faults)
+    for record, row in zip(records, rows, strict=True):
+        if record.is_label and record.video in videos:
+            row |= measure_seconds(record, videos[record.video], root / record.video)
     usable, set_aside, problems, boxes_clipped = [], [], [], 0
     each = zip(records, rows, _problems(records, rows, CHECKS, root), strict=True)
     for record, row, found in each:
@@ -159,13 +163,14 @@ def _rows(
     videos: Mapping[str, VideoFacts],
     faults: Mapping[str, str],
 ) -> list[Row]:
-    leaks = measure_leaks(records, videos)
+    leaks, denials = measure_leaks(records, videos), measure_denials(records)
     rows = []
     for position, (entry, record) in enumerate(zip(entries, records, strict=True)):
         if isinstance(entry, BadLine):
             row = _unreadable(entry)
         else:
-            row = measure(record, videos.get(record.video)) | leaks.get(position, {})
+            row = measure(record, videos.get(record.video))
+            row |= leaks.get(position, {}) | denials.get(position, {})
         if record.video in faults:
             row["video_fault"], _, row["video_remedy"] = faults[record.video].rpartition(". ")
         rows.append(row)

@@ -14,7 +14,8 @@ ABSENT = {"span": None, "absent": True}
 
 
 def test_it_is_usable_and_counted_apart_from_queries(tmp_path):
-    records = [make_record("a"), make_record("none", **ABSENT), make_record("query", None)]
+    none = make_record("none", sentence="A dog.", **ABSENT)
+    records = [make_record("a"), none, make_record("query", None)]
     checked = validate(make_dataset(tmp_path, records), read_entries(tmp_path))
     assert not checked.problems and checked.dataset.records[1].absent
     assert "Usable: 3 (queries: 1, absent: 1)" in str(checked)
@@ -44,3 +45,11 @@ def test_it_is_drawn_as_no_match_beside_a_false_alarm(cli, tmp_path):
     assert outcome.code == 0 and (tmp_path / "out/a.mp4").is_file()
     drawn = [(overlay.style, overlay.span) for overlay in render.call_args.args[2]]
     assert drawn == [("truth", (0, 0)), ("prediction", (2, 8))]
+
+
+def test_only_a_label_inside_its_segment_contradicts_it():
+    hits = [make_record("label"), make_record("hit", (12, 15), reviewed=False)]
+    hits.append(make_record("wrong", (12, 15), rejected=True))
+    denials = [make_record(str(start), segment=(start, 20), **ABSENT) for start in (0, 5, 10)]
+    (problem,) = check_records(hits + denials)
+    assert problem.record == "0" and "'label'" in problem.fault

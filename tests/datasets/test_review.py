@@ -17,8 +17,8 @@ def predicted(name, **fields):
 
 LABELS = [
     make_record("stored with a score", score=0.7, model="zero-shot"),
-    predicted("checked").replace(reviewed=True),
-    make_record("found absent", None, absent=True, reviewed=False),
+    predicted("checked").replace(reviewed=True, start_seconds=0.2, end_seconds=0.8),
+    make_record("found absent", None, sentence="A dog.", absent=True, reviewed=False),
 ]
 UNREVIEWED = [predicted("hit"), make_record("empty").answered(Tube.empty())]
 REJECTED = [

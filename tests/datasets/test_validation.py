@@ -23,6 +23,7 @@ FAULTY = [
     make_record("absent_has_no_span", absent=True),
     make_record("absent_has_no_span, empty", (0, 0), absent=True),
     make_record("absent_has_no_span, boxes alone", None, absent=True, boxes=[]),
+    make_record("absent_is_not_contradicted", None, absent=True, sentence="the man in red waves"),
     make_record("span_is_whole", end_frame=None),
     make_record("span_is_whole, boxes alone", start_frame=None, end_frame=None),
     make_record("span_holds_frames", (0, 0)),
@@ -52,6 +53,7 @@ SOUND = [
     make_record("span", box=None),
     make_record("boxes_need_no_clipping", box=(-2, 5, 66, 48)),
     make_record("span_needs_no_trimming", (15, 22), frame_count=22, source="hcstvg"),
+    make_record("seconds_match_frames", start_seconds=0.3, end_seconds=1.5),
 ]
 
 
@@ -78,7 +80,7 @@ def test_one_pass_names_each_fault_once(checked):
 
 
 def test_sound_records_are_mended_and_described(checked):
-    label, query, span, clipped, trimmed = checked.dataset.records
+    label, query, span, clipped, trimmed, _ = checked.dataset.records
     assert (label.frame_count, label.width, label.height, label.fps) == (20, 64, 48, 10)
     assert (query.segment, query.span, span.boxes) == ((5, 20), None, None)
     assert clipped.boxes.tolist() == [[0, 5, 64, 48]] * 6
@@ -168,3 +170,13 @@ def test_a_benchmark_with_a_bad_entry(tmp_path):
     assert [record.span for record in result.dataset.records] == [(2, 3)]
     assert [record.split for record in result.dataset.set_aside] == ["test"]
     assert result.problems[0].fault.startswith("test.json")
+
+
+def test_seconds_are_held_to_the_videos_own_times(tmp_path):
+    make_video(tmp_path / "videos/a.mp4", times=[0, 0.1, 0.2, 0.3, 0.4, 3, 3.1, 3.2, 3.3, 3.4])
+    records = [
+        make_record(str(end), (4, 8), start_seconds=0.4, end_seconds=end) for end in (3.3, 0.2)
+    ]
+    (problem,) = validate(tmp_path, records).problems
+    assert problem.fault == "its end_seconds 0.2 is at frame 2, but end_frame is 8"
+    assert not problem.set_aside
