@@ -20,6 +20,7 @@ from stvgbert.evaluation.metrics import score
 from stvgbert.files import write_json
 from stvgbert.index.store import IndexFolders, StoredIndex
 from stvgbert.language.description import PERSON, describe
+from stvgbert.language.vocabulary import COLOUR_OF
 from stvgbert.systems.grounder import Query
 from stvgbert.systems.zero_shot.grounder import ZeroShotGrounder, load
 from stvgbert.systems.zero_shot.question import read_question
@@ -29,6 +30,13 @@ from stvgbert.tube import Tube
 from stvgbert.video.probe import probe
 
 OTHER_MIN_SCORES = (0, 0.1, 0.5)
+UNUSUAL = (
+    *("a person with a knife", "a man with a ladder", "a woman with an umbrella", "a firefighter"),
+    *("a person in a wheelchair", "a person in a clown costume", "a man wearing a gas mask"),
+    *("a person walking a goat", "someone carries a surfboard", "a person next to a tractor"),
+    *("a person with a trumpet", "a toaster", "a lighthouse", "an explosion", "a chandelier"),
+)
+"""Each clip is asked two of these, which are taken to be absent."""
 BORROWERS = 2
 """Each distinctive sentence is also asked of this many clips of other recordings."""
 
@@ -58,7 +66,7 @@ def _examples(folder: Path, grounder: ZeroShotGrounder) -> Iterator[Example]:
     labels = [
         r for file in files if file.exists() for r in read_records(file) if r.span or r.absent
     ]
-    borrowed = list(_borrowed(labels))
+    borrowed = [*_borrowed(labels), *_shortened(labels)]
     for video, records in by_video([*labels, *borrowed]).items():
         entry = grounder.index_of(probe(folder / video))
         for record in records:
@@ -77,6 +85,11 @@ def _borrowed(labels: Sequence[Record]) -> Iterator[Record]:
     named: dict[str, set[str]] = defaultdict(set)
     for label in labels:
         named[label.video] |= set() if label.absent else _distinctive(label.sentence)
+    for video in clips:
+        for number, sentence in enumerate(Random(video).sample(UNUSUAL, 2)):
+            yield Record(
+                id=f"unusual-{number}@{video}", video=video, sentence=sentence, absent=True
+            )
     for label in labels:
         if label.absent or not (words := _distinctive(label.sentence)):
             continue
@@ -89,6 +102,21 @@ def _borrowed(labels: Sequence[Record]) -> Iterator[Record]:
             yield Record(
                 id=f"{label.id}@{video}", video=video, sentence=label.sentence, absent=True
             )
+
+
+def _shortened(labels: Sequence[Record]) -> Iterator[Record]:
+    """Labels tell more than people type. What is left of one without its colours is still true."""
+    for video, own in by_video(label for label in labels if not label.absent).items():
+        sentences = {}
+        for label in own:
+            subject = describe(label.sentence).subject
+            words = [word for word in subject.caption.split() if word not in COLOUR_OF]
+            if subject.name:
+                sentences[f"a {subject.name.split()[-1]}"] = label
+            if subject.details and not {"in", "and"} & set(words[-1:]):
+                sentences[" ".join(words)] = label
+        for number, (sentence, label) in enumerate(sentences.items()):
+            yield label.replace(id=f"short-{number}@{video}", sentence=sentence, boxes=None)
 
 
 def _distinctive(sentence: str) -> set[str]:
@@ -110,7 +138,7 @@ def _table(dataset: str, answers: dict[Example, Tube], min_score: float) -> dict
         tubes = {
             one.record.id: (one.record, tube if tube.score >= floor else Tube.empty(tube.score))
             for one, tube in answers.items()
-            if one.dataset == dataset and (one.is_borrowed == borrowed or not one.record.absent)
+            if one.dataset == dataset and one.is_borrowed == (borrowed and bool(one.record.absent))
         }
         truth = [record for record, _ in tubes.values()]
         found = score(truth, [record.answered(tube) for record, tube in tubes.values()])

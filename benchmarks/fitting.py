@@ -32,7 +32,7 @@ RANK_PRIOR = {
     **{"gender": 1, "colours": 1.5, "appearance": 0.3, "sentence": 0.1, "action": 0.5},
     **{"excluded": 1, "excluded colours": 4, "place": 2, "direction": 1.5, "moving": 1},
     **{"event": 2, "posture": 1, "change of posture": 2, "rising or sinking": 2},
-    **{"near partner": 1.5, "with partner": 2},
+    **{"near partner": 1.5, "with partner": 2, "unconfirmed noun": 1.5},
 }
 TIME_PULL, RANK_PULL = 0.25, 0.3
 SHARPENING = 1.3
@@ -52,7 +52,7 @@ class Example:
     index: VideoIndex
     timelines: list[Timeline]
     is_borrowed: bool = False
-    """Whether it is another recording's sentence, taken to be absent from this one."""
+    """Whether we made it up: absent by assumption, or present as part of a label's sentence."""
     _known: dict[tuple[int, int, int], tuple[Evidence, float]] = field(default_factory=dict)
 
     def judged(self, number: int, window: slice) -> tuple[Evidence, float]:
@@ -85,7 +85,7 @@ class Example:
 
 def fit_weights(examples: Sequence[Example]) -> Weights:
     examples = [example for example in examples if example.timelines]
-    time = _fit_time([example for example in examples if not example.record.absent])
+    time = _fit_time([one for one in examples if not (one.record.absent or one.is_borrowed)])
     candidates = [example.candidates(time) for example in examples]
     rank = _fit_rank(examples, candidates)
     best = [[max(weighted_sum(rank, evidence) for evidence, _ in found)] for found in candidates]

@@ -91,6 +91,12 @@ def box_iou(a: NDArray[Any], b: NDArray[Any]) -> NDArray[np.float64]:
     return np.divide(shared, union, out=np.zeros(np.shape(shared)), where=shared > 0)
 
 
+def intersection_over_area(inner: Boxes, outer: Boxes) -> NDArray[np.float64]:
+    """How much of each `inner` box lies in its `outer` one. They broadcast as in `box_iou`."""
+    overlap = box_iou(inner, outer)
+    return np.asarray(overlap / (1 + overlap) * (1 + box_area(outer) / box_area(inner)))
+
+
 def box_area(boxes: NDArray[Any]) -> NDArray[Any]:
     return (boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1])
 

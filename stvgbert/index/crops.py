@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from stvgbert.index.detections import intersection_over_area
 from stvgbert.index.tracking.smoothing import SceneSteps, Sighting
-from stvgbert.tube import Boxes, box_area, clip_boxes
+from stvgbert.tube import Boxes, box_area, clip_boxes, intersection_over_area
 
 NARROW_ASPECT = 0.6
 """A crop narrower than this is encoded at half the width, for half the cost."""

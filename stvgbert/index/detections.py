@@ -11,7 +11,7 @@ from stvgbert.index.categories import PEOPLE
 from stvgbert.index.vectors import Vectors, unit
 from stvgbert.proposals.appearance import histograms
 from stvgbert.proposals.colours import REGIONS, region_shares
-from stvgbert.tube import Boxes, Image, Indices, box_area, box_iou
+from stvgbert.tube import Boxes, Image, Indices, box_iou, intersection_over_area
 
 MIN_BOX_SIDE = 2
 MIN_SCORE = 0.03
@@ -74,12 +74,6 @@ def select_detections(
     colours = np.stack([region_shares(picture, boxes, part) for part in REGIONS.values()], axis=1)
     appearance = _appearance(picture, boxes, vectors)
     return FrameDetections(boxes, scores, is_person, 1 - covered, vectors, appearance, colours)
-
-
-def intersection_over_area(inner: Boxes, outer: Boxes) -> NDArray[np.float64]:
-    """How much of each `inner` box lies in its `outer` one. They broadcast as in `box_iou`."""
-    overlap = box_iou(inner, outer)
-    return np.asarray(overlap / (1 + overlap) * (1 + box_area(outer) / box_area(inner)))
 
 
 def _suppress(boxes: Boxes, scores: NDArray[np.float64], categories: Indices) -> Indices:

@@ -23,6 +23,9 @@ from stvgbert.language.vocabulary import is_worn
 
 __all__ = ["PERSON", "Description", "Thing", "describe"]
 
+EVENT_NOUN = re.compile(r"^\s*(?:an?|the) (fall|fight|hug|jump|dance|kick|throw)\b", re.IGNORECASE)
+"""A search for "a fall" is one for someone who falls."""
+
 
 @dataclass(frozen=True)
 class Description:
@@ -46,7 +49,7 @@ class Description:
 
 
 def describe(sentence: str) -> Description:
-    statement = to_statement(sentence)
+    statement = to_statement(EVENT_NOUN.sub(r"someone \1s", sentence))
     caption, negated = split_negation(statement.text)
     caption = caption or ("a person" if negated else "")  # A bare "no helmet" is about a person.
     told = _read(caption)

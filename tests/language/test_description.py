@@ -27,6 +27,7 @@ from stvgbert.language.description import describe
         ("the pig wallows in mud", "pig"),
         ("The surfer falls.", "person"),
         ("He opens a gate.", "person"),
+        ("A fall in the hall", "person"),
         ("Who opens the gate?", "person"),
         ("What does the girl throw?", None),
     ],

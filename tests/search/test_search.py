@@ -193,3 +193,8 @@ def test_python_refuses_what_the_command_line_refuses(footage, grounder, limit):
 def test_a_lone_sentence_is_one_query(footage, grounder):
     (tube,) = grounder.ground_all(footage / "red.mp4", "a man")
     assert tube.score == grounder.ground(footage / "red.mp4", "a man").score
+
+
+@pytest.mark.parametrize("sentence", ["a man in jeans", "a man with long hair", "a man in a hat"])
+def test_clothes_need_no_colour(crowded, sentence):
+    assert crowded.search(sentence, 1, 0)[0].candidate.track.is_person

@@ -2,6 +2,7 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -11,7 +12,10 @@ from stvgbert.datasets.records import Record
 from stvgbert.errors import StvgbertError
 from stvgbert.index.lazy import LazyIndex
 from stvgbert.systems.grounder import Query
+from stvgbert.systems.zero_shot.question import read_question
+from stvgbert.systems.zero_shot.ranking import distinct
 from stvgbert.tube import box_iou
+from stvgbert.video.probe import probe
 from tests.zero_shot.stand_ins import BLUE, GREEN, RED, film, person, stand_in_grounder
 
 
@@ -115,8 +119,8 @@ def visit(tmp_path_factory):
 def test_cues_narrow_the_span(grounder, visit):
     expected = {
         "a man": (2, 18),
-        "a man enters": (2, 6),
-        "a man leaves": (14, 18),
+        "a man enters": (2, 7),
+        "a man leaves": (13, 18),
         "a man walks to the right": (2, 7),
         "a man walks to the left": (13, 18),
         "a man stops": (3, 11),
@@ -229,3 +233,16 @@ def test_a_lone_ground_encodes_only_the_contenders_and_answers_alike(grounder, t
         ours, whole = (one.rank(video, [sentence], 1)[0][0] for one in (lazy, grounder))
         assert ours.to_record() == whole.to_record()
         assert (lazy.models.encoder.calls < grounder.models.encoder.calls / 2) == is_narrow
+
+
+def test_a_part_gives_way_to_the_whole_thing(grounder, two_people):
+    (found,) = grounder.ranker.rank(
+        read_question("a man in red", grounder.models),
+        grounder.index_of(probe(two_people)),
+        (0, 40),
+        1,
+    )
+    whole = replace(found, track=replace(found.track, is_person=False))
+    corner = np.hstack([whole.boxes[:, :2], (whole.boxes[:, :2] + whole.boxes[:, 2:]) / 2])
+    (kept,) = distinct([replace(whole, boxes=corner, logit=whole.logit + 1), whole], top=2)
+    assert kept.boxes is whole.boxes and kept.logit == whole.logit + 1

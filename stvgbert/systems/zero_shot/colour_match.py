@@ -44,7 +44,7 @@ def colour_evidence(colours: NDArray[np.float32], thing: Thing) -> float:
 
 def colour_fits(colours: NDArray[np.float32], thing: Thing) -> NDArray[np.float64]:
     """`colour_evidence` for one track, or for many from (tracks, regions, colours) shares."""
-    if not (thing.outfit or thing.colours):
+    if not (thing.colours or any(worn.colours or worn.tone for worn in thing.outfit)):
         return np.zeros(colours.shape[:-2])
     shares = dict(zip(REGIONS, np.moveaxis(colours, -2, 0), strict=True))
     # "In red" is said of anyone whose top is red.

@@ -11,7 +11,7 @@ from stvgbert.systems.zero_shot import motion
 from stvgbert.systems.zero_shot.colour_match import colour_evidence
 from stvgbert.systems.zero_shot.everyday import GAITS
 from stvgbert.systems.zero_shot.question import Question
-from stvgbert.systems.zero_shot.timeline import Timeline
+from stvgbert.systems.zero_shot.timeline import IN_THE_HANDS, Timeline
 from stvgbert.tube import box_area
 
 Evidence = dict[str, float]
@@ -85,8 +85,11 @@ def crop_evidence(question: Question, track: IndexedTrack) -> Evidence:
         found["(described)"] = 1.0
         found["appearance"] = float(question.appearance.fit(track.embeddings).mean())
     if question.noun:
+        surplus = float(question.noun.fit(track.embeddings).mean()) - CLEAR_NOUN_FIT
         # Of two clear dogs, the more typical one is no likelier to be meant.
-        found["appearance"] -= max(0.0, question.noun.fit(track.embeddings).mean() - CLEAR_NOUN_FIT)
+        found["appearance"] -= max(0.0, surplus)
+        if not question.is_known_kind:
+            found["unconfirmed noun"] = min(0.0, surplus - UNKNOWN_NOUN_DOUBT)
     if question.excluded:
         # Each is the subject with something added, so the gain over the subject is that thing's.
         plain = (question.appearance or question.caption).vector
@@ -156,6 +159,8 @@ def window_evidence(timeline: Timeline, window: slice) -> Evidence:
         nearness = timeline.nearness[window]
         if question.description.needs_partner and timeline.is_partner_seen:
             found["with partner"] = float(nearness.mean() + nearness.max()) / 2 - 0.5
-        else:
+        elif timeline.is_partner_seen:
             found["near partner"] = float(nearness.mean())
+        elif not question.description.action.startswith(IN_THE_HANDS):
+            found["partner not found"] = 1.0
     return found

@@ -68,7 +68,8 @@ def read_question(sentence: str, models: Models) -> Question:
     categories = models.nouns(*PEOPLE, *THINGS, keep=True)
     is_person = subject.kind == PERSON
     actions = models.captions(*everyday.ACTIONS, keep=True)
-    alike = models.captions(*(everyday.APPEARANCES if is_person else everyday.THINGS), keep=True)
+    people = models.captions(*everyday.APPEARANCES, keep=True)
+    alike = people if is_person else models.captions(*everyday.THINGS, keep=True)
     noun = (subject.kind or PERSON).split()[-1]
     postures = [text for texts in everyday.POSTURES.values() for text in texts]
 
@@ -99,7 +100,9 @@ def read_question(sentence: str, models: Models) -> Question:
         partner=names(told.partner) if told.partner else None,
         caption=caption(told.caption or sentence, alike, actions),
         appearance=caption(subject.caption, alike) if has_looks else None,
-        noun=caption(f"a {subject.kind}", alike) if has_looks and not is_person else None,
+        noun=caption(f"a {subject.kind}", alike, people, actions)
+        if has_looks and not is_person
+        else None,
         action=action(doer, told.action) if told.action else None,
         excluded=tuple(models.captions(thing.caption)[0] for thing in told.excluded),
         postures=models.captions(*postures, keep=True).reshape(

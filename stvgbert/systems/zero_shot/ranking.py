@@ -1,7 +1,8 @@
 """Choosing each track's window of time, and weighing the evidence that it is the one meant."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
@@ -22,13 +23,15 @@ from stvgbert.systems.zero_shot.question import Question
 from stvgbert.systems.zero_shot.timeline import Timeline
 from stvgbert.systems.zero_shot.weights import Weights, weighted_sum
 from stvgbert.systems.zero_shot.window import best_window
-from stvgbert.tube import Boxes, Span, Tube, box_iou
+from stvgbert.tube import Boxes, Span, Tube, box_area, box_iou, intersection_over_area
 from stvgbert.video.sampling import span_of
 
 SHORTLIST = 24
 """Beyond those asked for, this many of a video's tracks are scored in full."""
 FIRST_ENCODED = 2
 SAME_OBJECT_IOU = 0.5
+PART_INSIDE, PART_LEAD = 0.9, 3.0
+"""A thing this far inside another, and leading it by fewer logits than this, is a part of it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,17 +132,40 @@ class Ranker:
 
 def distinct(candidates: Iterable[Candidate], top: int) -> list[Candidate]:
     """The best of one video's candidates, less those that show what a better one shows."""
+    waiting = sorted(candidates, key=lambda one: -one.logit)
     kept: list[Candidate] = []
-    for candidate in sorted(candidates, key=lambda one: -one.logit):
-        if len(kept) < top and not _repeats(candidate, kept):
+    for place, candidate in enumerate(waiting):
+        if len(kept) == top:
+            break
+        # A tail can look more like a bird than the whole bird does. The whole is what is meant.
+        rivals = [one for one in waiting[place:] if one.logit > candidate.logit - PART_LEAD]
+        whole = max((one for one in rivals if _is_part(candidate, one)), key=_area, default=None)
+        if whole:
+            candidate = replace(whole, logit=candidate.logit, score=candidate.score)
+        if not any(_is_same(candidate, other) or _is_part(candidate, other) for other in kept):
             kept.append(candidate)
     return kept
 
 
-def _repeats(candidate: Candidate, better: Sequence[Candidate]) -> bool:
-    frames, boxes = candidate.track.frames[candidate.window], candidate.boxes[candidate.window]
-    for other in better:
-        _, ours, theirs = np.intersect1d(frames, other.track.frames, True, return_indices=True)
-        if (box_iou(boxes[ours], other.boxes[theirs]) > SAME_OBJECT_IOU).sum() > len(frames) / 2:
-            return True
-    return False
+def _is_same(one: Candidate, other: Candidate) -> bool:
+    return _mostly(one, other, lambda ours, theirs: box_iou(ours, theirs) > SAME_OBJECT_IOU)
+
+
+def _is_part(one: Candidate, other: Candidate) -> bool:
+    """Never of people, since in a crowd one often stands wholly in front of another."""
+    if one is other or one.track.is_person or other.track.is_person:
+        return False
+    return _mostly(
+        one, other, lambda ours, theirs: intersection_over_area(ours, theirs) > PART_INSIDE
+    )
+
+
+def _mostly(one: Candidate, other: Candidate, holds: Callable[[Boxes, Boxes], Any]) -> bool:
+    """Whether it holds of the two boxes for most of the first one's window."""
+    frames, boxes = one.track.frames[one.window], one.boxes[one.window]
+    _, ours, theirs = np.intersect1d(frames, other.track.frames, True, return_indices=True)
+    return bool(holds(boxes[ours], other.boxes[theirs]).sum() > 0.6 * len(frames))
+
+
+def _area(candidate: Candidate) -> float:
+    return float(box_area(candidate.boxes).mean())
