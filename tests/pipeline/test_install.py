@@ -72,7 +72,8 @@ def test_neither_archive_holds_data_or_weights(dist):
     with zipfile.ZipFile(wheel) as zipped, tarfile.open(sdist) as tarred:
         in_wheel, in_sdist = zipped.namelist(), tarred.getnames()
     assert {name.split("/")[0].split("-")[0] for name in in_wheel} == {"stvgbert"}
-    assert {Path(name).suffix for name in in_wheel + in_sdist} <= SOURCE_SUFFIXES
+    others = [name for name in in_wheel + in_sdist if Path(name).suffix not in SOURCE_SUFFIXES]
+    assert [Path(name).name for name in others] == ["weights.json"] * 2  # Zero-shot's few numbers.
     assert not [name for name in in_sdist if "/cache/" in name or "/artifacts/" in name]
 
 

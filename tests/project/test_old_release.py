@@ -82,7 +82,8 @@ def test_run_and_retrain_work_with_the_old_stages_and_flows(root, cli):
 
     stvgbert(root, "flow", "retrain")
     decision = json.loads(cli("models", "list", "--json").out)["decisions"][-1]
-    assert decision["system"] == "tube-matcher" and set(decision["scores"]) == {"new", "v3"}
+    assert decision["system"] == "tube-matcher"
+    assert set(decision["scores"]) == {"new", "v3", "zero-shot"}
     assert not git(root, "status", "--porcelain", "flows", "params.yaml", *GRAPH_FILES)
 
 

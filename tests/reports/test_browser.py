@@ -99,7 +99,7 @@ def test_the_page_works_offline_and_shows_text_as_text(tmp_path, browser):
     ablate_with(project, "stvgbert", 0, answers(records))
     problem = Problem("id_is_unique", HOSTILE, HOSTILE, HOSTILE, "Mend it.", True)
     write_json(
-        project.checked / "checks.json", Validation(project.dataset(), [problem], 0).to_json()
+        project.checked / "checks.json", Validation(project.dataset(), [problem], 0, []).to_json()
     )
     url = write_report(project).as_uri()
 
