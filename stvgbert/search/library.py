@@ -4,6 +4,8 @@ import threading
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 from stvgbert.console import say
 from stvgbert.datasets.records import Record
 from stvgbert.errors import StvgbertError
@@ -95,7 +97,9 @@ class VideoLibrary:
                 self.require_videos()
             state = self.state
             try:
-                return self._search(sentence, top, min_score, state.ready)
+                # NumPy's threads would go on spinning, on the cores that faiss and torch need.
+                with threadpool_limits(1, "blas"):
+                    return self._search(sentence, top, min_score, state.ready)
             except DamagedEntry as damage:
                 # Another process may have pruned the file. If not, the disk has spoiled it.
                 self.upkeep.discard(damage)
