@@ -172,4 +172,4 @@ def test_further_videos_are_not_taken_for_sentences(cli, tmp_path):
         outcome = cli("ground", "clips/a.mp4", extra, "A man waves.")
         assert (outcome.code, outcome.out) == (2, "") and f"{extra} is a file" in outcome.err
     (tmp_path / "dog").touch()
-    assert cli("ground", "clips/a.mp4", "dog", ".", "A man waves. " * 30).code == 0
+    assert cli("ground", "clips/a.mp4", "dog", "A man waves. " * 30).code == 0
