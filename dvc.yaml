@@ -131,6 +131,7 @@ stages:
         - stvgbert/systems/zero_shot
         - stvgbert/training/settings.py
         - stvgbert/tube.py
+        - stvgbert/vectors.py
         - stvgbert/video/colour.py
         - stvgbert/video/container.py
         - stvgbert/video/decode.py

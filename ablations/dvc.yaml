@@ -125,6 +125,7 @@ stages:
       - stvgbert/systems/tube_matcher/task.py
       - stvgbert/training
       - stvgbert/tube.py
+      - stvgbert/vectors.py
       - stvgbert/video/colour.py
       - stvgbert/video/container.py
       - stvgbert/video/decode.py
@@ -204,6 +205,7 @@ stages:
         - stvgbert/systems/zero_shot
         - stvgbert/training/settings.py
         - stvgbert/tube.py
+        - stvgbert/vectors.py
         - stvgbert/video/colour.py
         - stvgbert/video/container.py
         - stvgbert/video/decode.py
@@ -288,6 +290,7 @@ stages:
         - stvgbert/systems/zero_shot
         - stvgbert/training/settings.py
         - stvgbert/tube.py
+        - stvgbert/vectors.py
         - stvgbert/video/colour.py
         - stvgbert/video/container.py
         - stvgbert/video/decode.py

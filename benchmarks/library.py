@@ -13,10 +13,10 @@ from stvgbert.index.entry import VideoIndex
 from stvgbert.index.entry_file import entry_bytes, read_index
 from stvgbert.index.store import IndexFolders, writing_privately
 from stvgbert.index.tracks import IndexedTrack
-from stvgbert.index.vectors import unit
 from stvgbert.registry.library import Library, load_searcher
 from stvgbert.search.library import VideoLibrary
 from stvgbert.search.upkeep import IndexState
+from stvgbert.vectors import unit
 
 FPS = 25
 VIDEO_SECONDS = 360

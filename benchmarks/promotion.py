@@ -21,10 +21,9 @@ from stvgbert.index.entry import VideoIndex
 from stvgbert.index.store import IndexFolders, StoredIndex
 from stvgbert.registry.promotion import NEW, HeldOutAnswers, judge
 from stvgbert.registry.refitting import Recipe, refitted_answers
-from stvgbert.systems.few_shot.grounder import untrained
 from stvgbert.systems.few_shot.settings import FewShotSettings
 from stvgbert.systems.table import ZERO_SHOT
-from stvgbert.systems.zero_shot.grounder import ZeroShotGrounder
+from stvgbert.systems.zero_shot.grounder import ZeroShotGrounder, untrained
 from stvgbert.systems.zero_shot.settings import ZeroShotSettings
 from stvgbert.video.probe import probe
 

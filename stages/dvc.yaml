@@ -112,6 +112,7 @@ stages:
       - stvgbert/proposals
       - stvgbert/stages/proposals.py
       - stvgbert/tube.py
+      - stvgbert/vectors.py
       - stvgbert/video/colour.py
       - stvgbert/video/container.py
       - stvgbert/video/decode.py
@@ -157,6 +158,7 @@ stages:
       - stvgbert/proposals/tracker.py
       - stvgbert/stages/index.py
       - stvgbert/tube.py
+      - stvgbert/vectors.py
       - stvgbert/video/colour.py
       - stvgbert/video/container.py
       - stvgbert/video/decode.py
@@ -275,6 +277,7 @@ stages:
       - stvgbert/systems/tube_matcher/task.py
       - stvgbert/training
       - stvgbert/tube.py
+      - stvgbert/vectors.py
       - stvgbert/video/colour.py
       - stvgbert/video/container.py
       - stvgbert/video/decode.py
@@ -360,6 +363,7 @@ stages:
       - stvgbert/systems/predict.py
       - stvgbert/systems/zero_shot
       - stvgbert/tube.py
+      - stvgbert/vectors.py
       - stvgbert/video/colour.py
       - stvgbert/video/container.py
       - stvgbert/video/decode.py

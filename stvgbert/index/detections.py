@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from stvgbert.index.categories import PEOPLE
-from stvgbert.index.vectors import Vectors, unit
 from stvgbert.proposals.appearance import histograms
 from stvgbert.proposals.colours import REGIONS, region_shares
 from stvgbert.tube import Boxes, Image, Indices, box_iou, intersection_over_area
+from stvgbert.vectors import Vectors, unit
 
 MIN_BOX_SIDE = 2
 MIN_SCORE = 0.03

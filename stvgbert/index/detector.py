@@ -15,11 +15,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from stvgbert.errors import StvgbertError
-from stvgbert.index.vectors import Vectors
 from stvgbert.nn.device import pick_device
 from stvgbert.nn.hub import from_pretrained
 from stvgbert.nn.towers import prepare_image_tower
 from stvgbert.tube import Boxes, Image, clip_boxes
+from stvgbert.vectors import Vectors
 
 HEIGHT_TRIM = 0.97
 """The model's boxes run a little tall."""

@@ -11,11 +11,11 @@ from torch.nn import functional
 
 from stvgbert.errors import StvgbertError
 from stvgbert.index.crops import NARROW_ASPECT
-from stvgbert.index.vectors import Vectors
 from stvgbert.nn.device import pick_device, pick_dtype
 from stvgbert.nn.hub import from_pretrained
 from stvgbert.nn.towers import prepare_image_tower
 from stvgbert.tube import Image
+from stvgbert.vectors import Vectors
 
 AT_ONCE = {"cpu": 4, "cuda": 64}
 """On a CPU, small batches keep the activations in its cache."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stvgbert.index.tracks import IndexedTrack
-from stvgbert.video.probe import Video
+from stvgbert.video.probe import FrameTimes, Video
 
 STORED_TYPES = {
     "vector": np.float16,
@@ -25,7 +25,7 @@ STORED_TYPES = {
 
 
 @dataclass(frozen=True, eq=False)
-class VideoIndex:
+class VideoIndex(FrameTimes):
     width: int
     height: int
     times: NDArray[np.float64]
@@ -43,15 +43,6 @@ class VideoIndex:
 
     def encode(self, numbers: Iterable[int]) -> None:
         """Give the tracks in these places their embeddings."""
-
-    @property
-    def frame_count(self) -> int:
-        return len(self.times) - 1
-
-    @property
-    def fps(self) -> float:
-        """The mean rate."""
-        return round(self.frame_count / float(self.times[-1]), 6)
 
 
 def widened(stored: NDArray[Any]) -> NDArray[Any]:

@@ -17,7 +17,7 @@ from safetensors.numpy import save
 from stvgbert.errors import StvgbertError
 from stvgbert.index.entry import STORED_TYPES, VideoIndex, widened
 from stvgbert.index.tracks import IndexedTrack
-from stvgbert.index.vectors import Vectors
+from stvgbert.vectors import Vectors
 
 SCALAR_TYPES = {"span": np.int64, "is_person": np.bool_, "seen_share": np.float64}
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from stvgbert.files import atomic, fingerprint
 from stvgbert.index.settings import IndexSettings
-from stvgbert.index.vectors import Vectors
 from stvgbert.nn.hub import model_revision
 from stvgbert.source import code_fingerprint
+from stvgbert.vectors import Vectors
 
 if TYPE_CHECKING:
     from stvgbert.index.detector import OpenDetector

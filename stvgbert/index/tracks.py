@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from stvgbert.index.vectors import Vectors
 from stvgbert.tube import Boxes, Indices, Span
+from stvgbert.vectors import Vectors
 from stvgbert.video.sampling import samples_in
 
 

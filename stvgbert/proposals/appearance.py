@@ -13,6 +13,7 @@ from stvgbert.nn.saving import reading_model
 from stvgbert.proposals.detectors.pretrained import load_pretrained
 from stvgbert.proposals.settings import HISTOGRAM
 from stvgbert.tube import Boxes, Image
+from stvgbert.vectors import unit
 
 Appearance = Callable[[Image, Boxes], NDArray[Any]]
 """A picture and at least one box (N, 4) -> (N, C), to be compared by cosine."""
@@ -71,4 +72,4 @@ class Encoder:
         features = self.model(pixels).last_hidden_state.float()
         pooled = features.mean((2, 3)) if features.ndim == 4 else features.mean(1)
         halves = pooled.cpu().numpy(), histograms(picture, boxes)
-        return np.hstack([v / np.linalg.norm(v, axis=1, keepdims=True).clip(1e-9) for v in halves])
+        return np.hstack([unit(half) for half in halves])

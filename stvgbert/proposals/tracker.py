@@ -11,6 +11,7 @@ from stvgbert.proposals.kalman import BoxFilter
 from stvgbert.proposals.settings import TrackingSettings
 from stvgbert.proposals.track import Track
 from stvgbert.tube import Boxes, Indices, box_iou
+from stvgbert.vectors import unit
 
 MOTION_GATE = 13.28
 """The 99% point of chi-squared with four degrees of freedom."""
@@ -63,7 +64,7 @@ class Tracker:
         Any vectors that compare by cosine will do. `camera` is CameraMotion's, in the same pixels.
         Returns, for each box, the number of the detection that began its track; -1 if it has none.
         """
-        appearance = appearance / np.linalg.norm(appearance, axis=1, keepdims=True).clip(1e-9)
+        appearance = unit(appearance)
         strong = scores >= self.settings.start_score
         self._measure_spread(boxes[strong], appearance[strong])
         for track in self._open:

@@ -15,12 +15,11 @@ from stvgbert.registry.promotion import NEW, HeldOutAnswers
 from stvgbert.registry.provenance import Provenance, label_digest, video_digests
 from stvgbert.registry.refitting import Recipe, refitted_answers
 from stvgbert.registry.video_index import INDEX, project_index, with_index
-from stvgbert.systems.few_shot.grounder import untrained
 from stvgbert.systems.few_shot.settings import FEW_SHOT, FewShotSettings
 from stvgbert.systems.loading import load_grounder
 from stvgbert.systems.predict import predict
 from stvgbert.systems.table import SYSTEMS, ZERO_SHOT
-from stvgbert.systems.zero_shot.grounder import ZeroShotGrounder
+from stvgbert.systems.zero_shot.grounder import ZeroShotGrounder, untrained
 
 
 def held_out(project: Project, dataset: Dataset, models: Mapping[str, Path]) -> HeldOutAnswers:

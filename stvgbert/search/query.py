@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stvgbert.index.models import Models
-from stvgbert.index.vectors import Vectors
 from stvgbert.language.description import PERSON, Description
 from stvgbert.language.vocabulary import COLOURS
 from stvgbert.proposals.colours import REGIONS
@@ -19,6 +18,7 @@ from stvgbert.systems.zero_shot.colour_match import colour_fits
 from stvgbert.systems.zero_shot.evidence import UNKNOWN_NOUN_DOUBT, action_evidence, tells_of_looks
 from stvgbert.systems.zero_shot.question import Question
 from stvgbert.systems.zero_shot.weights import weighted_sum
+from stvgbert.vectors import Vectors
 
 UNKNOWN_NOUN_SHARE = 0.2
 """Its own logit counts this much, since the ranker lets any clear object pass for such a noun."""

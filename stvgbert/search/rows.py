@@ -18,7 +18,6 @@ from stvgbert.index.entry import VideoIndex
 from stvgbert.index.entry_file import DamagedEntry
 from stvgbert.index.models import Models
 from stvgbert.index.tracks import IndexedTrack
-from stvgbert.index.vectors import Vectors
 from stvgbert.language.clothes import Worn
 from stvgbert.language.cues import Cues, Direction, Event, Place
 from stvgbert.language.posture import Posture, Vertical
@@ -30,6 +29,7 @@ from stvgbert.systems.zero_shot.evidence import track_evidence, window_evidence
 from stvgbert.systems.zero_shot.partner import PartnerProximity
 from stvgbert.systems.zero_shot.question import Caption, Question, read_question
 from stvgbert.systems.zero_shot.timeline import Timeline
+from stvgbert.vectors import Vectors
 
 CROPS_PER_ROW = 4
 """A track with more has several rows, so that a brief action is not averaged away."""

@@ -9,10 +9,10 @@ import faiss
 import numpy as np
 from numpy.typing import NDArray
 
-from stvgbert.index.vectors import Vectors
 from stvgbert.parallel import core_count
 from stvgbert.search.query import LinearQuery
 from stvgbert.search.rows import COLUMNS, Rows, Tables
+from stvgbert.vectors import Vectors
 
 SHARD_ROWS = 30_000
 """A new or deleted video costs the rebuilding of one shard of about this many rows."""

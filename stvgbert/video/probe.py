@@ -23,13 +23,28 @@ from stvgbert.video.container import (
 from stvgbert.video.packets import on_one_clock, survey_packets
 from stvgbert.video.truncation import is_incomplete
 
-__all__ = ["Video", "VideoError", "probe", "probe_by_decoding"]
+__all__ = ["FrameTimes", "Video", "VideoError", "probe", "probe_by_decoding"]
 
 ASSUMED_FPS = 25
 
 
+class FrameTimes:
+    """What follows from the times of a video's frames."""
+
+    times: NDArray[np.float64]
+
+    @property
+    def frame_count(self) -> int:
+        return len(self.times) - 1
+
+    @property
+    def fps(self) -> float:
+        """The mean rate."""
+        return round(self.frame_count / float(self.times[-1]), 6)
+
+
 @dataclass(frozen=True, eq=False)
-class Video:
+class Video(FrameTimes):
     path: Path
     width: int
     height: int
@@ -46,15 +61,6 @@ class Video:
     """Left to right, after the turns."""
     damage: str | None = None
     """The first sign of damage, if any. The video then consists of the frames that decode."""
-
-    @property
-    def frame_count(self) -> int:
-        return len(self.times) - 1
-
-    @property
-    def fps(self) -> float:
-        """The mean rate."""
-        return round(self.frame_count / float(self.times[-1]), 6)
 
 
 def probe(path: Path) -> Video:

@@ -191,7 +191,7 @@ def test_the_learning_curve_starts_at_zero_shot():
 def test_a_saved_model_answers_alike_whatever_zero_shot_becomes(tmp_path, monkeypatch, numbers):
     learned, prior, tracks = learn([label(n) for n in numbers]), zero_shot(), scene(100)[0]
     grounder.save(tmp_path, prior, learned, {})
-    monkeypatch.setattr(grounder, "default_weights", None)
+    monkeypatch.setattr("stvgbert.systems.zero_shot.grounder.default_weights", None)
     before = ranked(FewShotRanker(prior.ranker, learned), STEWARD, tracks)
     assert plain(ranked(load_grounder(tmp_path).ranker, STEWARD, tracks)) == plain(before)
 

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stvgbert.index.tracking.flow import Flow, Grey
-from stvgbert.index.vectors import unit
 from stvgbert.proposals.appearance import crops
 from stvgbert.tube import Boxes, clip_boxes
+from stvgbert.vectors import unit
 
 NOISE_LEVEL = 12
 """In grey levels, averaged over 3 x 3 pixels. Noise and compression change a picture less."""

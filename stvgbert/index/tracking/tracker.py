@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from stvgbert.index.tracking.keyframes import Keyframe
 from stvgbert.index.tracking.smoothing import Sighting
 from stvgbert.index.tracking.stitching import stitch
-from stvgbert.index.vectors import Vectors, unit
 from stvgbert.proposals.cleanup import reconnect, remove_duplicates
 from stvgbert.proposals.settings import TrackingSettings
 from stvgbert.proposals.tracker import Tracker
+from stvgbert.vectors import Vectors, unit
 
 IN_A_CROWD = TrackingSettings(start_score=0.3, confirm_hits=1, appearance_gate=0.6)
 """Many are small or half hidden there, and score low."""

@@ -10,10 +10,11 @@ from stvgbert.registry.held_out import recording_numbers
 from stvgbert.registry.provenance import Provenance
 from stvgbert.stages import index
 from stvgbert.systems.few_shot.examples import read_examples
-from stvgbert.systems.few_shot.grounder import save, untrained
+from stvgbert.systems.few_shot.grounder import save
 from stvgbert.systems.few_shot.learning_curve import learning_curve
 from stvgbert.systems.few_shot.settings import FEW_SHOT, LEARNING_CURVE, FewShotSettings
 from stvgbert.systems.few_shot.training import train
+from stvgbert.systems.zero_shot.grounder import untrained
 
 
 def run(project: Project, name: str) -> None:

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stvgbert.index.tracks import IndexedTrack
-from stvgbert.index.vectors import unit
 from stvgbert.tube import Boxes
+from stvgbert.vectors import unit
 
 Features = dict[str, NDArray[Any]]
 """By kind, each (rows, features). `geometry` comes first, and NaN stands for unknown."""

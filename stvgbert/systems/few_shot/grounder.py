@@ -13,7 +13,7 @@ from stvgbert.systems.few_shot.settings import FEW_SHOT
 from stvgbert.systems.zero_shot.grounder import ZeroShotGrounder
 from stvgbert.systems.zero_shot.ranking import Ranker
 from stvgbert.systems.zero_shot.settings import ZeroShotSettings
-from stvgbert.systems.zero_shot.weights import Weights, default_weights
+from stvgbert.systems.zero_shot.weights import Weights
 
 
 class FewShotConfig(Settings):
@@ -24,12 +24,6 @@ class FewShotConfig(Settings):
     """Zero-shot's, as they were in training. What was learned corrects these and no others."""
     pulls: Mapping[str, float]
     """Only for the record."""
-
-
-def untrained(settings: ZeroShotSettings) -> ZeroShotGrounder:
-    """The zero-shot system that training starts from."""
-    ranker = Ranker(default_weights(), settings.min_confidence)
-    return ZeroShotGrounder(settings, Models(settings.index_settings()), ranker)
 
 
 def save(

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stvgbert.index.tracks import IndexedTrack
-from stvgbert.index.vectors import Vectors, unit
 from stvgbert.systems.zero_shot.question import Question
+from stvgbert.vectors import Vectors, unit
 
 MAX_SENTENCES, MAX_LOOKS = 96, 512
 """Only this many of the labelled sentences and tracks are kept, to bound a model's size."""

@@ -46,12 +46,17 @@ class ZeroShotGrounder(Grounder):
         return explain(question, found, index, self.ranker.weights, self.min_score)
 
 
+def untrained(settings: ZeroShotSettings) -> ZeroShotGrounder:
+    """With the shipped weights. Few-shot training starts from it too."""
+    ranker = Ranker(default_weights(), settings.min_confidence)
+    return ZeroShotGrounder(settings, Models(settings.index_settings()), ranker)
+
+
 def load(folder: Path | None) -> ZeroShotGrounder:
     """With the settings saved in `folder`, or else the defaults."""
     settings = (
         read_settings(folder, "zero-shot", ZeroShotSettings) if folder else ZeroShotSettings()
     )
-    ranker = Ranker(default_weights(), settings.min_confidence)
-    grounder = ZeroShotGrounder(settings, Models(settings.index_settings()), ranker)
+    grounder = untrained(settings)
     grounder.index_of = lru_cache(maxsize=1)(partial(LazyIndex, models=grounder.models))
     return grounder

@@ -1,17 +1,18 @@
 """How near a track is to the other thing that the sentence names."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
 from stvgbert.index.tracks import IndexedTrack
-from stvgbert.index.vectors import Vectors
 from stvgbert.systems.zero_shot.colour_match import colour_evidence
 from stvgbert.systems.zero_shot.motion import place_fit
 from stvgbert.systems.zero_shot.question import Question
-from stvgbert.tube import Indices, box_area, box_iou
+from stvgbert.tube import Indices, Span, box_area, box_iou
+from stvgbert.vectors import Vectors
 
 SAME_THING_IOU = 0.7
 SURE_SCORE = 0.1
@@ -44,9 +45,14 @@ class PartnerProximity:
             if belief > MIN_BELIEF
         ]
 
+    @cached_property
+    def likely_spans(self) -> list[Span]:
+        """When each partner that is more likely than not was in view."""
+        return [track.span for track, belief in self.partners if belief > 0.5]
+
     def is_in_view(self, frames: Indices) -> NDArray[np.bool_]:
         """Whether a likely partner was detected anywhere in the picture on each frame."""
-        spans = np.reshape([track.span for track, belief in self.partners if belief > 0.5], (-1, 2))
+        spans = np.reshape(self.likely_spans, (-1, 2))
         started, ended = (np.searchsorted(np.sort(side), frames, "right") for side in spans.T)
         return np.asarray(started > ended)
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from stvgbert.index.categories import PEOPLE, THINGS
 from stvgbert.index.models import Models
-from stvgbert.index.vectors import Vectors, unit
 from stvgbert.language.description import PERSON, Description, Thing, describe
 from stvgbert.systems.zero_shot import everyday
+from stvgbert.vectors import Vectors, unit
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,13 +36,12 @@ class Timeline:
         partners: PartnerProximity,
     ) -> None:
         self.question, self.track, self.bounds = question, track, bounds
-        self.searched_seconds = seconds
+        self.searched_seconds, self.partners = seconds, partners
         self.cues = question.description.cues
         self.velocity = motion.velocity(track)
         self.speed = motion.speed(self.velocity)
         self.nearness, partner = partners.nearest(track)
-        self.is_partner_seen = any(belief > 0.5 for _, belief in partners.partners)
-        self.partner_in_view = partners.is_in_view(track.frames)
+        self.is_partner_seen = bool(partners.likely_spans)
         self.actor = partner if question.description.partner_acts and partner else track
         self.has_posture = question.description.subject.kind == PERSON
 
@@ -106,7 +105,7 @@ class Timeline:
         if told.needs_partner:
             # A thing in the hands is often missed, so its absence says less than its distance.
             apart = self.nearness - self.nearness.max()
-            missed = ~self.partner_in_view & told.action.startswith(IN_THE_HANDS)
+            missed = ~self.partners.is_in_view(track.frames) & told.action.startswith(IN_THE_HANDS)
             found |= {"partner": apart * ~missed, "partner missed": apart * missed}
         return found
 
