@@ -362,6 +362,7 @@ stages:
       - stvgbert/systems/loading.py
       - stvgbert/systems/predict.py
       - stvgbert/systems/zero_shot
+      - stvgbert/training/settings.py
       - stvgbert/tube.py
       - stvgbert/vectors.py
       - stvgbert/video/colour.py

@@ -94,6 +94,11 @@ class Record(BaseModel):
         return bool(self.absent) or not (self.is_query or self.is_unreviewed or self.rejected)
 
     @property
+    def confidence(self) -> float:
+        """How far training trusts it: a label fully, and a teacher's answer by its score."""
+        return min(max(self.score or 0.0, 0.0), 1.0) if self.is_unreviewed else 1.0
+
+    @property
     def _has_no_tube(self) -> bool:
         return self.start_frame is None and self.end_frame is None and self.boxes is None
 

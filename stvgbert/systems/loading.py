@@ -5,10 +5,12 @@ from importlib import import_module
 from pathlib import Path
 
 from stvgbert.errors import StvgbertError
+from stvgbert.files import read_json
 from stvgbert.nn.hub import model_folder
 from stvgbert.nn.saving import read_config
 from stvgbert.systems.grounder import Grounder
 from stvgbert.systems.table import SYSTEMS, ZERO_SHOT
+from stvgbert.training.settings import THRESHOLD
 
 
 def load_grounder(model: str | os.PathLike[str]) -> Grounder:
@@ -18,6 +20,8 @@ def load_grounder(model: str | os.PathLike[str]) -> Grounder:
         raise StvgbertError(f"{model} holds an unknown system, {system!r}. Upgrade stvgbert.")
     grounder: Grounder = import_module(SYSTEMS[system].loader).load(folder)
     grounder.name = _name(model, system, folder)
+    if folder and (folder / THRESHOLD).exists():
+        grounder.min_score = read_json(folder / THRESHOLD)["min_score"]
     return grounder
 
 

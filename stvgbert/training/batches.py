@@ -13,6 +13,8 @@ from stvgbert.errors import StvgbertError
 from stvgbert.training.settings import TrainSettings
 from stvgbert.training.task import Batch, Examples
 
+VALIDATIONS = 4
+
 
 @dataclass(frozen=True)
 class MicroBatch:
@@ -41,8 +43,18 @@ class Plan:
         return math.ceil(self.examples / self.settings.batch_size)
 
     @property
+    def epochs(self) -> int:
+        enough_steps = math.ceil(self.settings.min_steps / self.steps_per_epoch)
+        return self.settings.epochs or max(self.settings.min_epochs, enough_steps)
+
+    @property
     def steps(self) -> int:
-        return self.steps_per_epoch * self.settings.epochs
+        return self.steps_per_epoch * self.epochs
+
+    def validates(self, epoch: int) -> bool:
+        """Whether this epoch, counted from 1, ends with a validation."""
+        every = self.settings.validate_every or math.ceil(self.epochs / VALIDATIONS)
+        return epoch % every == 0 or epoch == self.epochs
 
     @property
     def passes_per_step(self) -> int:
@@ -51,7 +63,7 @@ class Plan:
 
     def micro_batches(self, first_step: int) -> Iterator[MicroBatch]:
         first_epoch, skipped = divmod(first_step, self.steps_per_epoch)
-        for epoch in range(first_epoch, self.settings.epochs):
+        for epoch in range(first_epoch, self.epochs):
             order = np.random.default_rng([self.settings.seed, epoch]).permutation(self.examples)
             size = self.settings.batch_size
             for start in range(skipped * size, self.examples, size):
@@ -78,4 +90,5 @@ class MicroBatchDataset(Dataset[tuple[Batch, Tensor] | StvgbertError]):
             ]
         except StvgbertError as error:
             return error  # Raised in a worker, it would reach the user inside a traceback.
-        return self.examples.collate(drawn), torch.tensor(part.weights)
+        confidences = [self.examples.record(index).confidence for index in part.indices]
+        return self.examples.collate(drawn), torch.tensor(part.weights) * torch.tensor(confidences)

@@ -24,9 +24,10 @@ class Progress:
     """One row per finished epoch."""
     epoch_losses: dict[str, float] = field(default_factory=dict)
     """Sums over the steps of the epoch under way."""
-    best_score: float = -1.0
-    best_epoch: int = 0
-    best_weights: dict[str, Tensor] = field(default_factory=dict)
+    top_scores: list[float] = field(default_factory=list)
+    """Each validation sentence's score, in the epoch whose mean is the highest so far."""
+    kept_epoch: int = 0
+    kept_weights: dict[str, Tensor] = field(default_factory=dict)
 
 
 class Checkpoint:

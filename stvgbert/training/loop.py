@@ -18,15 +18,20 @@ from stvgbert.console import progress, say
 from stvgbert.datasets.dataset import by_video
 from stvgbert.datasets.records import Record
 from stvgbert.errors import StvgbertError
-from stvgbert.evaluation.metrics import score
 from stvgbert.files import atomic, remove, write_json
-from stvgbert.nn.device import autocast, pick_device, pick_precision
+from stvgbert.nn.device import pick_device, pick_precision
 from stvgbert.parallel import core_count
 from stvgbert.training.batches import MicroBatchDataset, Plan
 from stvgbert.training.checkpoint import Checkpoint, Progress
 from stvgbert.training.optimiser import build_optimiser, rate_factor
-from stvgbert.training.settings import HISTORY, TrainSettings
+from stvgbert.training.settings import HISTORY, THRESHOLD, TrainSettings
 from stvgbert.training.task import Batch, Task
+from stvgbert.training.validation import (
+    absence_threshold,
+    answer,
+    is_clearly_worse,
+    sentence_scores,
+)
 
 MAX_WORKERS = 12
 
@@ -39,7 +44,7 @@ def train(
     checkpoint: Checkpoint,
     add_files: Callable[[Path], None] = lambda folder: None,
 ) -> None:
-    """Train, and save to `out` the epoch that scores best on `validation`, with the history.
+    """Train, and save to `out` the epoch that `validation` chooses, with the history.
 
     Seed torch with `settings.seed` before building the task. `add_files` may put more into the
     model's folder before it appears.
@@ -49,15 +54,19 @@ def train(
     if not trainer.accelerator.is_main_process:
         return
     done = trainer.progress
-    task.network.load_state_dict(done.best_weights, strict=False)
+    task.network.load_state_dict(done.kept_weights, strict=False)
+    threshold = absence_threshold(task, validation, trainer.accelerator.device)
     with atomic(out) as scratch:
         scratch.mkdir()
         task.save(scratch)
-        write_json(scratch / HISTORY, {"best_epoch": done.best_epoch, "epochs": done.history})
+        write_json(scratch / HISTORY, {"best_epoch": done.kept_epoch, "epochs": done.history})
+        if threshold is not None:
+            write_json(scratch / THRESHOLD, {"min_score": threshold})
         add_files(scratch)
         remove(out)
     checkpoint.discard()
-    say(f"Kept epoch {done.best_epoch}, with validation m_vIoU {done.best_score:.2f}.")
+    kept = done.history[done.kept_epoch - 1]
+    say(f"Kept epoch {done.kept_epoch}, with validation m_vIoU {kept['val_m_viou']:.2f}.")
 
 
 class Trainer:
@@ -150,27 +159,23 @@ class Trainer:
         row = {"epoch": epoch, "loss": sum(losses.values())}
         row |= {f"{name}_loss": value for name, value in losses.items()}
         done.epoch_losses = {}
-        if epoch % self.settings.validate_every == 0 or epoch == self.settings.epochs:
-            metrics = self._validate()
-            # Truth without boxes has no vIoU.
-            row["val_m_viou"] = metrics.get("m_viou", metrics["m_tiou"])
-            row["val_m_tiou"] = metrics["m_tiou"]
-            if row["val_m_viou"] >= done.best_score:
-                done.best_score, done.best_epoch = row["val_m_viou"], epoch
-                done.best_weights = self._weights()
+        if self.plan.validates(epoch):
+            scores, row["val_m_tiou"] = self._validate()
+            row["val_m_viou"] = float(np.mean(scores))
+            done.top_scores = max(done.top_scores or scores, scores, key=sum)
+            if not is_clearly_worse(scores, done.top_scores):
+                done.kept_epoch, done.kept_weights = epoch, self._weights()
         done.history.append({name: round(value, 4) for name, value in row.items()})
-        if self.accelerator.is_main_process:
+        if self.accelerator.is_main_process and self.plan.validates(epoch):
             shown = ", ".join(f"{name} {v:.3f}" for name, v in row.items() if name != "epoch")
-            say(f"Epoch {epoch}/{self.settings.epochs}: {shown}")
+            say(f"Epoch {epoch}/{self.plan.epochs}: {shown}")
 
-    def _validate(self) -> dict[str, Any]:
-        self.forward.eval()
-        videos = list(by_video(self.validation).values())[self.plan.rank :: self.plan.processes]
-        queries = [record.unanswered() for records in videos for record in records]
-        with torch.no_grad(), autocast(self.accelerator.device):
-            tubes = self.task.predict(queries, self.accelerator.device)
-        answers = [query.answered(tube) for query, tube in zip(queries, tubes, strict=True)]
-        return score(self.validation, gather_object(answers))
+    def _validate(self) -> tuple[list[float], float]:
+        present = [record for record in self.validation if record.span]
+        videos = list(by_video(present).values())[self.plan.rank :: self.plan.processes]
+        share = [record for records in videos for record in records]
+        answers = answer(self.task, share, self.accelerator.device)
+        return sentence_scores(present, gather_object(answers))
 
     def _weights(self) -> dict[str, Tensor]:
         return {name: value.detach().to("cpu", copy=True) for name, value in self.trained.items()}

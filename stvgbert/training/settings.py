@@ -8,10 +8,15 @@ from stvgbert.settings import Settings
 
 HISTORY = "history.json"
 """In a trained model's folder: the losses and validation scores of each epoch."""
+THRESHOLD = "threshold.json"
+"""In the folder of a model that had absent labels: the score below which nothing matches."""
 
 
 class TrainSettings(Settings):
-    epochs: PositiveInt = 10
+    epochs: PositiveInt | None = None
+    """None suits the dataset: `min_epochs`, or as many more as it takes to make `min_steps`."""
+    min_epochs: PositiveInt = 10
+    min_steps: PositiveInt = 500
     batch_size: PositiveInt = 16
     """Examples per optimiser step, over all devices."""
     micro_batch: PositiveInt | None = None
@@ -24,8 +29,8 @@ class TrainSettings(Settings):
     warmup_share: float = Field(default=0.05, ge=0, lt=1)
     weight_decay: NonNegativeFloat = 0.01
     gradient_clip: PositiveFloat = 1.0
-    validate_every: PositiveInt = 1
-    """In epochs. The last epoch is always validated."""
+    validate_every: PositiveInt | None = None
+    """In epochs; None is a quarter of them. The last epoch is always validated."""
     activation_checkpointing: bool = False
     workers: NonNegativeInt | None = None
     """Data loader processes. The default is none on a CPU, and one per spare core on a GPU."""

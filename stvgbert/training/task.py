@@ -20,6 +20,10 @@ class Examples(Protocol):
         """Examples per epoch."""
         ...
 
+    def record(self, index: int) -> Record:
+        """The label behind an example. Its `confidence` weighs the example's loss."""
+        ...
+
     def draw(self, index: int, rng: np.random.Generator) -> Any:
         """One example. All of its randomness comes from `rng`."""
         ...
@@ -47,7 +51,10 @@ class Task(Protocol):
         ...
 
     def predict(self, records: Sequence[Record], device: Any) -> list[Tube]:
-        """Answer validation records from the stored features. They come without their labels."""
+        """Answer validation records from the stored features. They come without their labels.
+
+        A tube's score should say how likely it is that the target is there at all.
+        """
         ...
 
     def save(self, folder: Path) -> None:

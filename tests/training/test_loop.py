@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -7,12 +8,13 @@ from safetensors.torch import load_file
 from stvgbert.errors import StvgbertError
 from stvgbert.files import read_json
 from stvgbert.nn.device import usable_gpus
-from stvgbert.training.batches import Plan
+from stvgbert.training.batches import MicroBatch, MicroBatchDataset, Plan
 from stvgbert.training.checkpoint import Checkpoint
 from stvgbert.training.launch import launch
 from stvgbert.training.loop import Trainer, train
 from stvgbert.training.optimiser import rate_factor
 from stvgbert.training.settings import TrainSettings
+from stvgbert.training.validation import parting_score
 from tests.stvgbert_factories import train_into
 
 
@@ -84,18 +86,46 @@ def test_resuming_equals_an_unbroken_run(workshop, tmp_path, monkeypatch, identi
     assert losses(tmp_path / "resumed") == losses(tmp_path / "unbroken")
 
 
-def test_the_best_epoch_on_validation_is_the_one_saved(workshop, tmp_path, monkeypatch):
-    scores, snapshots = iter([10, 30, 20]), []
+@pytest.mark.parametrize(
+    ("last", "kept"), [([20, 20, 20], 2), ([10, 50, 25], 3)], ids=["clearly worse", "within noise"]
+)
+def test_a_later_epoch_is_kept_unless_clearly_worse(workshop, tmp_path, monkeypatch, last, kept):
+    scores, snapshots = iter([[10, 10, 10], [30, 30, 30], last]), []
 
     def validate(self):
         snapshots.append(self.task.network.temporal.bias.detach().clone())
-        return {"m_viou": next(scores), "m_tiou": 0}
+        return next(scores), 0
 
     monkeypatch.setattr(Trainer, "_validate", validate)
     train_into(workshop, workshop.settings(epochs=3, validate_every=1), tmp_path / "m")
-    assert read_json(tmp_path / "m/history.json")["best_epoch"] == 2
-    assert torch.equal(load_file(tmp_path / "m/model.safetensors")["temporal.bias"], snapshots[1])
-    assert not torch.equal(snapshots[1], snapshots[2])
+    assert read_json(tmp_path / "m/history.json")["best_epoch"] == kept
+    saved = load_file(tmp_path / "m/model.safetensors")["temporal.bias"]
+    assert [torch.equal(saved, one) for one in snapshots] == [n == kept for n in (1, 2, 3)]
+
+
+@pytest.mark.parametrize(("examples", "epochs"), [(20, 250), (79, 100), (100_000, 10)])
+def test_a_small_dataset_gets_as_many_epochs_as_make_enough_steps(examples, epochs):
+    plan = Plan(examples, TrainSettings(min_epochs=10, min_steps=500, batch_size=16), 0, 1)
+    assert plan.epochs == epochs
+    validated = [epoch for epoch in range(1, epochs + 1) if plan.validates(epoch)]
+    assert len(validated) == 4 and validated[-1] == epochs
+    assert Plan(examples, TrainSettings(epochs=3), 0, 1).epochs == 3
+
+
+def test_a_teachers_answer_weighs_as_much_as_its_score(workshop):
+    examples = workshop.task(workshop.settings()).examples
+    label, other = examples.records[:2]
+    taught = other.replace(reviewed=False, score=0.4)
+    data = MicroBatchDataset(replace(examples, records=[label.replace(score=0.1), taught]), seed=0)
+    assert data[MicroBatch(0, [0, 1], [0.5, 0.5])][1].tolist() == pytest.approx([0.5, 0.2])
+
+
+@pytest.mark.parametrize(
+    ("present", "absent", "threshold"),
+    [([0.6, 0.8], [0.1, 0.2], 0.4), ([0.1, 0.6, 0.7, 0.8], [0.2, 0.4], 0.5), ([0.2], [0.9], 0)],
+)
+def test_the_threshold_parts_present_from_absent(present, absent, threshold):
+    assert parting_score(present, absent) == pytest.approx(threshold)
 
 
 def test_a_non_finite_loss_stops_training(workshop, tmp_path):

@@ -32,7 +32,7 @@ class Recipe:
     system: str
     train: TrainSettings
     build: Callable[[list[Record]], Task]
-    """Makes the task from the training records."""
+    """Makes the task from the training records, which include absent truth."""
     store: str
     """The tag of the store that it reads."""
     pretrained: list[str]
@@ -45,7 +45,7 @@ def fit(project: Project, name: str, recipe_for: Callable[[Project, Dataset], Re
     """Train into `project.model(name)`, going on from an interrupted run of the same job."""
     dataset, folder = project.dataset(), project.model(name)
     recipe = recipe_for(project, dataset)
-    training, validation = _with_span(dataset, "train"), _with_span(dataset, "val")
+    training, validation = _labels(dataset, "train"), _labels(dataset, "val")
     if all(record.boxes is None for record in training):
         raise StvgbertError(
             f"No training record in {project.params.data.root} has boxes. Add some, or set "
@@ -93,8 +93,9 @@ def _finish(recipe: Recipe, provenance: Provenance, folder: Path) -> None:
     provenance.write(folder)
 
 
-def _with_span(dataset: Dataset, split: Split) -> list[Record]:
-    """Neither queries nor absent truth: these networks only learn where and when a target is."""
-    if records := [record for record in dataset.split(split) if record.span]:
+def _labels(dataset: Dataset, split: Split) -> list[Record]:
+    """Tubes, spans and absent truth."""
+    records = [record for record in dataset.split(split) if record.is_label]
+    if any(record.span for record in records):
         return records
     raise StvgbertError(f"{dataset.root} has no labelled {split} record to train with. Add some.")

@@ -65,6 +65,9 @@ class Clips:
     def __len__(self) -> int:
         return len(self.records)
 
+    def record(self, index: int) -> Record:
+        return self.records[index]
+
     def draw(self, index: int, rng: np.random.Generator) -> Clip:
         record = self.records[index]
         facts, stored = self.videos.facts[record.video], self.videos.open(record.video)

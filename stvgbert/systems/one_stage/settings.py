@@ -47,8 +47,7 @@ class ModelSettings(Settings):
 
 
 class FitSettings(TrainSettings):
-    epochs: PositiveInt = 16
-    validate_every: PositiveInt = 4
+    min_epochs: PositiveInt = 16
     learning_rate: PositiveFloat = 1.5e-3
     pretrained_rate_factor: PositiveFloat = 0.2
     weight_decay: NonNegativeFloat = 0.1

@@ -43,6 +43,7 @@ class StvgbertTask:
         backbone.activation_checkpointing = self.settings.activation_checkpointing
         fusion.activation_checkpointing = self.settings.activation_checkpointing
         self.tokenizer.report_long([record.sentence for record in records])
+        records = [record for record in records if record.span]
         self.examples = Clips(records, videos, self.tokenizer, self.network.config, self.settings)
         if self.settings.standardise_features and not self.settings.init_from:
             self._standardise()

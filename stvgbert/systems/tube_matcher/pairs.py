@@ -108,6 +108,9 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.labelled)
 
+    def record(self, index: int) -> Record:
+        return self.labelled[index].record
+
     def draw(self, index: int, rng: np.random.Generator) -> Example:
         item = self.labelled[index]
         video = self.videos.open(item.record.video)

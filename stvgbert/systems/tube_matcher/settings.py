@@ -34,8 +34,6 @@ class ModelSettings(Settings):
 
 
 class FitSettings(TrainSettings):
-    epochs: PositiveInt = 10
-    validate_every: PositiveInt = 5
     learning_rate: PositiveFloat = 2e-3
     negatives: PositiveInt = 3
     """The most negative tubes that a sentence is paired with in one step."""
