@@ -28,6 +28,7 @@ def process(*command: object, cwd: Path | None = None) -> dict[str, Any]:
         sys.exit(f"This failed: {command}")
     result = {
         "seconds": round(time.monotonic() - began, 2),
+        "processor_seconds": round(usage.ru_utime + usage.ru_stime, 2),
         "peak_gb": round(usage.ru_maxrss * MAXRSS_BYTES / 1e9, 2),
     }
     return result | (json.loads(output) if output.startswith(b'{"inside"') else {})
