@@ -43,6 +43,12 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
+def state_folder() -> Path:
+    """Where we keep small notes about the user's files, which leaves their own folders clean."""
+    state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")  # noqa: PTH111
+    return Path(state, "stvgbert")
+
+
 def write_json(path: Path, value: Any) -> None:
     with atomic(path) as scratch:
         scratch.write_text(json.dumps(value, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")

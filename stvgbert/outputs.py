@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Literal
 
 from stvgbert.errors import StvgbertError
-from stvgbert.files import atomic, file_digest, fingerprint, refuse_overwriting
+from stvgbert.files import atomic, file_digest, fingerprint, refuse_overwriting, state_folder
 
 Kind = Literal["predictions", "export", "render", "page"]
 """The results that can be made again, so that a later one of the same kind may replace them."""
@@ -117,9 +117,7 @@ def _receipt(path: Path, kind: Kind) -> str:
 
 
 def _receipt_path(path: Path) -> Path:
-    """Receipts lie with the user's other program state, which keeps output folders clean."""
-    state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")  # noqa: PTH111
-    return Path(state, "stvgbert", "receipts", fingerprint(str(path.resolve())))
+    return state_folder() / "receipts" / fingerprint(str(path.resolve()))
 
 
 def _unused_name(path: Path) -> Path:

@@ -15,7 +15,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from stvgbert.errors import StvgbertError
-from stvgbert.nn.device import pick_device
+from stvgbert.nn.device import one_thread_on_apple_gpu, pick_device
 from stvgbert.nn.hub import from_pretrained
 from stvgbert.nn.towers import prepare_image_tower
 from stvgbert.tube import Boxes, Image, clip_boxes
@@ -26,6 +26,7 @@ HEIGHT_TRIM = 0.97
 
 
 class OpenDetector:
+    @one_thread_on_apple_gpu()
     def __init__(self, name: str, patch_share: float) -> None:
         if from_pretrained("AutoConfig", name).model_type != "owlvit":
             raise StvgbertError(
@@ -43,13 +44,14 @@ class OpenDetector:
 
     @cached_property
     def tower(self) -> Any:
-        """The image tower, prepared on first use, since a search needs only the text tower.
+        """The image tower, prepared on first use, since embedding texts does not need it.
 
         The heads stay in fp32, as bf16 would round a box's sides to several pixels.
         """
         prepare_image_tower(self.model.owlvit.vision_model, self.device)
         return self.model.owlvit.vision_model
 
+    @one_thread_on_apple_gpu()
     @torch.inference_mode()
     def embed_texts(self, texts: Sequence[str]) -> Vectors:
         """The text tower reads 16 tokens, so give it phrases and not sentences."""
@@ -61,6 +63,7 @@ class OpenDetector:
         directions = functional.normalize(self.model.owlvit.text_projection(pooled), dim=-1)
         return np.asarray(functional.pad(directions, (0, 1), value=1).cpu())
 
+    @one_thread_on_apple_gpu()
     @torch.inference_mode()
     def detect(self, picture: Image) -> tuple[Boxes, Vectors]:
         """One box, in the picture's pixels, and one vector for every patch."""

@@ -11,18 +11,19 @@ from torch.nn import functional
 
 from stvgbert.errors import StvgbertError
 from stvgbert.index.crops import NARROW_ASPECT
-from stvgbert.nn.device import pick_device, pick_dtype
+from stvgbert.nn.device import one_thread_on_apple_gpu, pick_device, pick_dtype
 from stvgbert.nn.hub import from_pretrained
 from stvgbert.nn.towers import prepare_image_tower
 from stvgbert.tube import Image
 from stvgbert.vectors import Vectors
 
-AT_ONCE = {"cpu": 4, "cuda": 64}
+AT_ONCE = {"cpu": 4, "cuda": 64, "mps": 16}
 """On a CPU, small batches keep the activations in its cache."""
 NEEDED_PARTS = ("vision_model", "get_image_features", "get_text_features", "logit_scale")
 
 
 class ImageTextEncoder:
+    @one_thread_on_apple_gpu()
     def __init__(self, name: str) -> None:
         self.device = pick_device()
         self.model = from_pretrained("AutoModel", name)
@@ -34,16 +35,17 @@ class ImageTextEncoder:
             )
         self.scale = float(self.model.logit_scale.detach().exp())
         self.dtype = pick_dtype(self.device)
-        # The image tower waits for the first crop, since a search needs only the text tower.
+        # The image tower waits for the first crop, since embedding texts does not need it.
         for part in self.model.children():
             if part is not self.model.vision_model:
                 part.to(self.device, self.dtype)
         self.tokenizer = from_pretrained("AutoTokenizer", name)
         self.processor = from_pretrained("AutoImageProcessor", name)
-        self.at_once = AT_ONCE.get(self.device.type, AT_ONCE["cpu"])
+        self.at_once = AT_ONCE[self.device.type]
         options = inspect.signature(self.model.get_image_features).parameters
         self.takes_any_size = "interpolate_pos_encoding" in options
 
+    @one_thread_on_apple_gpu()
     @torch.inference_mode()
     def embed_texts(self, texts: Sequence[str]) -> Vectors:
         """Scaled, so that the dot product with a crop's embedding is a logit."""
@@ -60,6 +62,7 @@ class ImageTextEncoder:
         parts = [self.model.get_text_features(part) for part in ids.split(4 * self.at_once)]
         return self.scale * np.concatenate([_unit(part) for part in parts])
 
+    @one_thread_on_apple_gpu()
     @torch.inference_mode()
     def embed_crops(self, crops: Sequence[Image]) -> Vectors:
         """Of unit length."""

@@ -9,14 +9,14 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from stvgbert.files import atomic, file_digest, file_stamp
+from stvgbert.files import atomic, file_digest, state_folder
 from stvgbert.index.entry import VideoIndex
 from stvgbert.index.entry_file import DamagedEntry, EntryFile, entry_bytes, read_index
 from stvgbert.index.lazy import LazyIndex
 from stvgbert.index.models import Models
 from stvgbert.index.settings import IndexSettings
 from stvgbert.nn.hub import model_revision
-from stvgbert.store import VideoStore
+from stvgbert.store import VideoStore, content_digests
 from stvgbert.video.probe import Video, VideoError, probe
 
 FORMAT_VERSION = 1
@@ -54,12 +54,12 @@ class StoredIndex:
 
     def index_of(self, video: Video) -> VideoIndex:
         if self.folders.own:
-            digest = file_digest(video.path)
+            digest = _digest(video.path)
             if not _is_whole(self.store.path(digest)):
                 with self.claim(digest):
                     self.add(video.path, digest)
             return read_index(self.store.path(digest))
-        found = self.folders.others and self._elsewhere(file_digest(video.path))
+        found = self.folders.others and self._elsewhere(_digest(video.path))
         return read_index(found) if found else LazyIndex(video, self.models)
 
     @contextmanager
@@ -87,9 +87,8 @@ class StoredIndex:
             with writing_privately(target) as scratch:
                 shutil.copyfile(found, scratch)
             return
-        stamp = file_stamp(path)
         index = analyse(probe(path), self.models, quiet)
-        if file_stamp(path) != stamp or file_digest(path) != digest:
+        if _digest(path) != digest:
             raise VideoError(f"{path} changed while it was read. Run the command again.")
         with writing_privately(target) as scratch:
             scratch.write_bytes(entry_bytes(index))
@@ -118,6 +117,11 @@ def writing_privately(target: Path) -> Iterator[Path]:
     with atomic(target) as scratch:
         scratch.touch(0o600)
         yield scratch
+
+
+def _digest(video: Path) -> str:
+    """A video is hashed only once while it stays unchanged. An unreadable one raises its error."""
+    return content_digests([video], state_folder() / "digests")[0] or file_digest(video)
 
 
 def _is_whole(path: Path) -> bool:

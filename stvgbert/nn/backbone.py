@@ -17,7 +17,7 @@ from stvgbert.nn.hub import model_folder, reading_model
 from stvgbert.nn.saving import read_pretrained_weights
 from stvgbert.tube import Image
 
-PIXELS_PER_PASS = {"cpu": 2**17, "cuda": 2**22}
+PIXELS_PER_PASS = {"cpu": 2**17, "cuda": 2**22, "mps": 2**20}
 """The most pixels in one forward pass. On a CPU, small passes keep feature maps in the cache."""
 IMAGENET_MEAN = (123.675, 116.28, 103.53)
 IMAGENET_STD = (58.395, 57.12, 57.375)

@@ -2,7 +2,10 @@
 
 import os
 import re
+import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from functools import cache
 
 import torch
@@ -12,18 +15,44 @@ from stvgbert.errors import StvgbertError
 
 PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 OTHER_BUILDS = "https://pytorch.org/get-started/locally"
+_apple_gpu_lock = threading.RLock()
 
 
 def pick_device() -> torch.device:
     """A GPU if torch can use one, or else the CPU. The choice is reported once, on stderr."""
-    device = torch.device("cuda" if usable_gpus() else "cpu")
-    name = torch.cuda.get_device_name() if device.type == "cuda" else "the CPU"
+    if usable_gpus():
+        device, name = torch.device("cuda"), torch.cuda.get_device_name()
+    elif _uses_apple_gpu():
+        device, name = torch.device("mps"), "Apple's GPU"
+    else:
+        device, name = torch.device("cpu"), "the CPU"
     if os.environ.get("RANK", "0") == "0":  # Of several training processes, only the first speaks.
         _say_once(f"Running on {name}, in {pick_precision(device)}. {gpu_fault() or ''}".strip())
     return device
 
 
+def _uses_apple_gpu() -> bool:
+    """It has no switch of its own, so the setting that hides NVIDIA's GPUs hides it too.
+
+    Several training processes cannot share it, and run on the CPU.
+    """
+    is_hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    is_alone = os.environ.get("WORLD_SIZE", "1") == "1"
+    return is_alone and not is_hidden and torch.backends.mps.is_available()
+
+
+@contextmanager
+def one_thread_on_apple_gpu() -> Iterator[None]:
+    """Put this around work that several threads may send to the device.
+
+    torch keeps one command buffer for Apple's GPU, and crashes when two threads use it at once.
+    """
+    with _apple_gpu_lock if _uses_apple_gpu() else nullcontext():
+        yield
+
+
 def usable_gpus() -> int:
+    """The number of CUDA devices."""
     return torch.cuda.device_count() if not gpu_fault() and torch.cuda.is_available() else 0
 
 
@@ -94,7 +123,7 @@ def has_onednn_kernels(device: torch.device, dtype: torch.dtype) -> bool:
 
 
 def allows_int8(device: torch.device) -> bool:
-    """Whether image towers may multiply in 8 bits. Choosing a precision switches that off."""
+    """Whether networks may multiply in 8 bits. Choosing a precision switches that off."""
     return has_onednn_kernels(device, torch.float32) and not os.environ.get("STVGBERT_PRECISION")
 
 

@@ -1,11 +1,13 @@
-"""Choosing a device, on machines imitated through torch.cuda's public functions."""
+"""Choosing a device, on machines imitated through torch's public functions."""
+
+import threading
 
 import pytest
 import torch
 
 from stvgbert.errors import StvgbertError
 from stvgbert.nn import device
-from stvgbert.nn.device import pick_device, pick_dtype
+from stvgbert.nn.device import one_thread_on_apple_gpu, pick_device, pick_dtype
 from stvgbert.training import launch as launching
 from stvgbert.training import loop
 
@@ -21,7 +23,7 @@ def forget_the_machine():
 
 @pytest.fixture
 def machine(monkeypatch):
-    def imitate(*gpus, old_driver=False):
+    def imitate(*gpus, old_driver=False, apple=False):
         def init():
             if old_driver:
                 raise RuntimeError(OLD_DRIVER)
@@ -38,9 +40,11 @@ def machine(monkeypatch):
         }
         for name, function in functions.items():
             monkeypatch.setattr(torch.cuda, name, function)
+        monkeypatch.setattr(torch.backends.mps, "is_available", lambda: apple)
         forget_the_machine()
 
-    monkeypatch.delenv("STVGBERT_PRECISION", raising=False)
+    for name in ("STVGBERT_PRECISION", "CUDA_VISIBLE_DEVICES"):
+        monkeypatch.delenv(name, raising=False)
     yield imitate
     forget_the_machine()
 
@@ -103,6 +107,31 @@ def test_training_on_a_gpu_insists_on_deterministic_kernels(machine, monkeypatch
     )
     loop._accelerator()
     assert calls == [False]
+
+
+def test_apples_gpu_is_used_in_fp32(machine, capsys):
+    machine(apple=True)
+    assert pick_device().type == "mps"
+    assert capsys.readouterr().err == "Running on Apple's GPU, in fp32.\n"
+
+
+@pytest.mark.parametrize("setting", [("CUDA_VISIBLE_DEVICES", ""), ("WORLD_SIZE", "2")])
+def test_apples_gpu_can_be_hidden_and_is_not_shared_by_processes(machine, monkeypatch, setting):
+    machine(apple=True)
+    monkeypatch.setenv(*setting)
+    assert pick_device().type == "cpu"
+
+
+@pytest.mark.parametrize("apple", [True, False])
+def test_only_on_apples_gpu_does_a_thread_wait_for_another(machine, apple):
+    machine(apple=apple)
+    entered = threading.Event()
+    other = threading.Thread(target=one_thread_on_apple_gpu()(entered.set))
+    with one_thread_on_apple_gpu():
+        other.start()
+        assert entered.wait(0.2 if apple else 60) != apple
+    other.join()
+    assert entered.is_set()
 
 
 @pytest.mark.gpu

@@ -1,5 +1,6 @@
 """The index on disk, and the commands that share it."""
 
+import hashlib
 from dataclasses import fields
 
 import numpy as np
@@ -59,3 +60,12 @@ def test_only_settings_that_shape_the_index_change_its_names(tmp_path):
     here, there, other = (tag(encoder=str(tmp_path / n)) for n in ("here", "there", "other"))
     assert (tag(), here) == (tag(min_score=0.9), there)
     assert len({tag(), tag(fps=2), here, other}) == 4
+
+
+def test_a_video_is_hashed_once_however_often_it_is_asked_for(tmp_path, monkeypatch):
+    hashed, plain = [], hashlib.file_digest
+    monkeypatch.setattr(hashlib, "file_digest", lambda *file: hashed.append(1) or plain(*file))
+    video = probe(film(tmp_path / "two.mp4", 10, passing))
+    for folders in (IndexFolders(tmp_path / "index"), IndexFolders(None, (tmp_path / "index",))):
+        assert not StoredIndex(folders, stand_in_models()).index_of(video).unencoded()
+    assert len(hashed) == 1

@@ -93,6 +93,9 @@ class StandInModels(Models):
         # Kept vectors would be filed under the real models' names.
         return super()._embed(model, embed, texts, keep=False)
 
+    def _text_tower(self, model):
+        return None
+
 
 def stand_in_models(**settings):
     return StandInModels(ZeroShotSettings(**settings).index_settings())

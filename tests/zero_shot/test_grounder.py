@@ -10,7 +10,7 @@ import pytest
 
 from stvgbert.datasets.records import Record
 from stvgbert.errors import StvgbertError
-from stvgbert.index.lazy import LazyIndex
+from stvgbert.index.indexer import index_video
 from stvgbert.systems.grounder import Query
 from stvgbert.systems.zero_shot.question import read_question
 from stvgbert.systems.zero_shot.ranking import distinct
@@ -228,7 +228,7 @@ def test_a_lone_ground_encodes_only_the_contenders_and_answers_alike(grounder, t
         ]
 
     video, lazy = film(tmp_path / "crowd.mp4", 20, blocks), stand_in_grounder()
-    lazy.index_of = cache(partial(LazyIndex, models=lazy.models))
+    grounder.index_of = cache(partial(index_video, models=grounder.models))
     for sentence, is_narrow in (("the man in red", True), ("a man in blue", False)):
         ours, whole = (one.rank(video, [sentence], 1)[0][0] for one in (lazy, grounder))
         assert ours.to_record() == whole.to_record()

@@ -7,7 +7,6 @@ from pathlib import Path
 from stvgbert.index.entry import VideoIndex
 from stvgbert.index.lazy import LazyIndex
 from stvgbert.index.models import Models
-from stvgbert.index.store import analyse
 from stvgbert.nn.saving import read_settings
 from stvgbert.systems.grounder import Grounder, Query, VideoPath, checked_video
 from stvgbert.systems.zero_shot.explanation import explain
@@ -26,7 +25,7 @@ class ZeroShotGrounder(Grounder):
         self.settings, self.models, self.ranker = settings, models, ranker
         self.min_score = settings.min_score
         self.index_of: Callable[[Video], VideoIndex] = lru_cache(maxsize=1)(
-            lambda video: analyse(video, models)
+            partial(LazyIndex, models=models)
         )
         """By default the last video's is kept in memory, and nothing is written."""
 
@@ -54,9 +53,6 @@ def untrained(settings: ZeroShotSettings) -> ZeroShotGrounder:
 
 def load(folder: Path | None) -> ZeroShotGrounder:
     """With the settings saved in `folder`, or else the defaults."""
-    settings = (
+    return untrained(
         read_settings(folder, "zero-shot", ZeroShotSettings) if folder else ZeroShotSettings()
     )
-    grounder = untrained(settings)
-    grounder.index_of = lru_cache(maxsize=1)(partial(LazyIndex, models=grounder.models))
-    return grounder

@@ -57,6 +57,20 @@ class Candidate:
         return Tube.interpolate(self.track.frames, boxes, self.span, self.score)
 
 
+class Segment:
+    """The part of a video that a question is asked of."""
+
+    def __init__(self, question: Question, index: VideoIndex, bounds: Span) -> None:
+        self.question, self.bounds = question, bounds
+        self.seconds = float(index.times[bounds[1]] - index.times[bounds[0]])
+        self.tracks = {n: part for n, t in enumerate(index.tracks) if (part := t.within(bounds))}
+        """The part of each track that lies in it, by the track's place in the index."""
+        self._partners = PartnerProximity(question, list(self.tracks.values()))
+
+    def timeline(self, track: IndexedTrack) -> Timeline:
+        return Timeline(self.question, track, self.bounds, self.seconds, self._partners)
+
+
 class Ranker:
     """Holds nothing of any video or sentence, so several threads may share it."""
 
@@ -76,12 +90,10 @@ class Ranker:
         self, question: Question, index: VideoIndex, bounds: Span, count: int
     ) -> list[Timeline]:
         """Those of the `count` likeliest tracks, by the evidence that needs no window."""
-        tracks = [part for track in index.tracks if (part := track.within(bounds))]
-        seconds = float(index.times[bounds[1]] - index.times[bounds[0]])
-        possible = [track for track in tracks if self.is_possible(question, track)]
-        possible.sort(key=lambda track: -self.rough_logit(question, track, seconds))
-        partners = PartnerProximity(question, tracks)
-        return [Timeline(question, track, bounds, seconds, partners) for track in possible[:count]]
+        segment = Segment(question, index, bounds)
+        possible = [track for track in segment.tracks.values() if self.is_possible(question, track)]
+        possible.sort(key=lambda track: -self.rough_logit(question, track, segment.seconds))
+        return [segment.timeline(track) for track in possible[:count]]
 
     def is_possible(self, question: Question, track: IndexedTrack) -> bool:
         """Whether the detector is sure enough that it is the kind of thing named."""
@@ -112,20 +124,13 @@ class Ranker:
         self, question: Question, index: VideoIndex, bounds: Span, top: int
     ) -> None:
         """Encode the leading tracks, and then each other one that could still overtake them."""
-        parts = {n: part for n, track in enumerate(index.tracks) if (part := track.within(bounds))}
-        seconds = float(index.times[bounds[1]] - index.times[bounds[0]])
-        partners = PartnerProximity(question, list(parts.values()))
-
-        def judged(number: int) -> Candidate:
-            part = index.tracks[number].within(bounds)
-            assert part
-            return self.judge(Timeline(question, part, bounds, seconds, partners))
-
-        logits = {number: judged(number).logit for number in parts}
+        segment = Segment(question, index, bounds)
+        logits = {n: self.judge(segment.timeline(t)).logit for n, t in segment.tracks.items()}
         leading = sorted(logits, key=lambda number: -logits[number])[: top + FIRST_ENCODED]
         index.encode(leading)
-        possible = (n for n in leading if self.is_possible(question, parts[n]))
-        best = distinct(map(judged, possible), top)
+        encoded = (index.tracks[number].within(bounds) for number in leading)
+        possible = (track for track in encoded if track and self.is_possible(question, track))
+        best = distinct((self.judge(segment.timeline(track)) for track in possible), top)
         bar = best[-1].logit - self.most_from_crops(question) if len(best) == top else -np.inf
         index.encode(number for number, before in logits.items() if before > bar)
 
