@@ -10,6 +10,7 @@ import numpy as np
 from stvgbert.datasets.demo.figure import draw_person, pose_of
 from stvgbert.datasets.demo.settings import HEIGHT, WIDTH
 from stvgbert.datasets.demo.story import invent_story
+from stvgbert.tube import Boxes
 
 FPS = 25
 SENTENCES = ["The man in the red shirt waves.", "The woman in a blue skirt bends over."]
@@ -51,3 +52,8 @@ def repeated(source: Path, path: Path, times: int, title: str = "") -> Path:
                     packet.stream = copy
                     out.mux(packet)
     return path
+
+
+def shaky_boxes(rng: np.random.Generator, frames: int) -> Boxes:
+    """Boxes that shake as a detector's do, so that nearly every one has to be a keyframe."""
+    return (np.array([60, 30, 160, 130]) + rng.uniform(-20, 20, (frames, 4))).round(2)

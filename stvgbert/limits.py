@@ -20,7 +20,7 @@ MAX_RECORD_BYTES = 64 * 2**20
 """One line of a JSON Lines file."""
 
 MAX_FILE_BYTES = 512 * 2**20
-"""An annotation file in someone else's format, which is read whole."""
+"""An annotation file in someone else's format that is read whole, or that is inside a zip."""
 
 MAX_JSON_DEPTH = 254
 """Lists and objects within each other. This is orjson's limit for writing, which enforces it."""

@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from io import BufferedReader
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -44,9 +45,9 @@ def malformed(where: object, fault: str) -> StvgbertError:
     return StvgbertError(f"{where}: {fault}. Correct or remove it.")
 
 
-def check_size(where: object, size: int) -> None:
+def check_size(where: object, size: int, remedy: str = "Split it up.") -> None:
     if size > MAX_FILE_BYTES:
-        raise StvgbertError(f"{where} is larger than {MAX_FILE_BYTES >> 20} MiB. Split it up.")
+        raise StvgbertError(f"{where} is larger than {MAX_FILE_BYTES >> 20} MiB. {remedy}")
 
 
 @dataclass
@@ -56,11 +57,15 @@ class Context:
     """No file that is read may be this one."""
     _notes: dict[str, list[str]] = field(default_factory=dict)
 
-    def read_bytes(self, path: Path) -> bytes:
+    def open(self, path: Path) -> BufferedReader:
         if self.output:
             refuse_overwriting(self.output, [path])
-        check_size(path, path.stat().st_size)
-        return path.read_bytes().removeprefix(codecs.BOM_UTF8)
+        return path.open("rb")
+
+    def read_bytes(self, path: Path) -> bytes:
+        with self.open(path) as file:
+            check_size(path, path.stat().st_size)
+            return file.read().removeprefix(codecs.BOM_UTF8)
 
     def read_text(self, path: Path) -> str:
         content = self.read_bytes(path)

@@ -61,7 +61,7 @@ def needed_keyframes(frames: Indices, boxes: Boxes) -> Indices:
     Every side comes back within TOLERANCE, and would not if any one keyframe were dropped. This is
     the Ramer-Douglas-Peucker algorithm, with all gaps between keyframes split in each round.
     """
-    keys = np.unique([0, len(frames) - 1])
+    keys = np.union1d([0, len(frames) - 1], _sharp_corners(frames, boxes))
     for round_number in count():
         errors = _errors(frames, boxes, keys)
         worst = np.maximum.reduceat(errors, keys)
@@ -75,6 +75,16 @@ def needed_keyframes(frames: Indices, boxes: Boxes) -> Indices:
             added = np.append(added, (keys[too_far] + keys[too_far + 1]) // 2)
         keys = np.union1d(keys, added)
     return _without_spare(frames, boxes, keys)
+
+
+def _sharp_corners(frames: Indices, boxes: Boxes) -> Indices:
+    """The boxes that must be keyframes: no line passes close to one and to both its neighbours.
+
+    Starting from these saves most rounds on a detector's shaky boxes.
+    """
+    share = (frames[1:-1] - frames[:-2]) / np.maximum(frames[2:] - frames[:-2], 1)
+    between = boxes[:-2] + share[:, None] * (boxes[2:] - boxes[:-2])
+    return 1 + np.flatnonzero(np.abs(boxes[1:-1] - between).max(axis=1) > 2 * TOLERANCE)
 
 
 def _without_spare(frames: Indices, boxes: Boxes, keys: Indices) -> Indices:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
+import orjson
 from pydantic import BeforeValidator, Field
 
 from stvgbert.datasets.dataset import by_video
@@ -33,7 +34,6 @@ from stvgbert.datasets.formats.tracks import (
 from stvgbert.datasets.formats.videos import files_beneath
 from stvgbert.datasets.records import Record
 from stvgbert.errors import StvgbertError
-from stvgbert.files import write_json
 from stvgbert.tube import box_area, clip_boxes
 
 TRUTH = "gt.txt"
@@ -45,6 +45,8 @@ INFO_KEYS = {
     "width": "imWidth",
     "height": "imHeight",
 }
+ROW_FORMAT = "%d,%d,%.12g,%.12g,%.12g,%.12g,1,1,1"
+"""The last three columns say: not ignored, the first class, fully visible."""
 MAX_COLUMNS = 10
 NO_TRACK = -1
 # The comma comes last, so that a decimal comma is refused and never shifts the columns.
@@ -176,24 +178,26 @@ def write(records: Iterable[Record], out: Path, context: Context) -> None:
 
 
 def _write_sequence(records: list[Record], folder: Path, context: Context) -> None:
-    rows, sentences = [], {}
+    tables, sentences = [np.zeros((0, 6))], {}
     for track, record in enumerate(records, 1):
         tube = tube_of(record)
         sentences[track] = {"sentence": record.sentence, **carried_fields(record, context)}
         sentences[track] |= offer_field(record, tube, with_keyframes=True)
         if tube:
-            boxes = enumerate(sizes(tube.boxes).round(DECIMALS).tolist(), tube.start_frame + 1)
-            # The last three: not ignored, the first class, fully visible.
-            rows += [(frame, track, *box, 1, 1, 1) for frame, box in boxes]
+            frames, tracks = np.arange(*tube.span) + 1, np.full(len(tube), track)
+            tables.append(np.column_stack([frames, tracks, sizes(tube.boxes).round(DECIMALS)]))
+    rows = np.concatenate(tables)
     described = context.videos.described(records[0])
     facts = {key: getattr(described, fact) for fact, key in INFO_KEYS.items()}
     info = [f"{key}={value:.10g}" for key, value in facts.items() if value]
     files = {
-        f"gt/{TRUTH}": [",".join(f"{cell:.12g}" for cell in row) for row in sorted(rows)],
         "gt/labels.txt": [LABEL],
         INFO: ["[Sequence]", f"name={folder.name}", *info],
     }
     (folder / "gt").mkdir(parents=True)
     for name, lines in files.items():
         (folder / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
-    write_json(folder / SENTENCES, sentences)
+    with (folder / "gt" / TRUTH).open("w", encoding="utf-8") as file:
+        np.savetxt(file, rows[rows[:, 0].argsort(kind="stable")], ROW_FORMAT)
+    options = orjson.OPT_INDENT_2 | orjson.OPT_NON_STR_KEYS | orjson.OPT_APPEND_NEWLINE
+    (folder / SENTENCES).write_bytes(orjson.dumps(sentences, option=options))

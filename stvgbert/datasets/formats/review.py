@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import orjson
 from pydantic import Field
 
 from stvgbert.datasets.formats.context import Context, Coordinate, Entry, Index, malformed
@@ -51,7 +52,10 @@ def offer_field(record: Record, shown: Tube | None, with_keyframes: bool) -> dic
         offer["mean_box"] = shown.boxes.mean(axis=0).round(5).tolist()
     if shown and with_keyframes:
         keys = needed_keyframes(np.arange(len(shown)), shown.boxes)
-        offer["keyframes"] = {str(shown.start_frame + k): shown.boxes[k].tolist() for k in keys}
+        frames = map(str, (shown.start_frame + keys).tolist())
+        keyframes = dict(zip(frames, shown.boxes[keys].tolist(), strict=True))
+        # As text they take a tenth of the memory, and one line of a file that people edit.
+        offer["keyframes"] = orjson.Fragment(orjson.dumps(keyframes))
     return {OFFERED: offer}
 
 

@@ -5,20 +5,19 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import Element
 
 import numpy as np
 import orjson
 
-from stvgbert.datasets.formats.context import Context, Coordinate, Entry, Index, malformed
+from stvgbert.datasets.formats.context import Context, malformed
 from stvgbert.datasets.formats.cvat.document import (
     PLACEHOLDER,
-    SIDES,
     SUFFIXES,
     Task,
     read_document,
     tracks_by_task,
 )
+from stvgbert.datasets.formats.cvat.track import Box, Track
 from stvgbert.datasets.formats.keyframes import Stretch, check_length, check_lengths
 from stvgbert.datasets.formats.review import ReturnedTrack, read_offer
 from stvgbert.datasets.formats.tracks import ABSENT, of_their_video, unpack, upright
@@ -29,17 +28,6 @@ from stvgbert.errors import StvgbertError
 CHECKBOXES = (ABSENT, "rejected", "reviewed")
 CVATS_OWN_NAMES = re.compile(r"annotations( ?\(\d+\))?$|job_\d+", re.IGNORECASE)
 """The start of a file name that CVAT chose, which says nothing about the video."""
-
-
-class Box(Entry):
-    frame: Index
-    outside: bool = False
-    keyframe: bool = True
-    xtl: Coordinate
-    ytl: Coordinate
-    xbr: Coordinate
-    ybr: Coordinate
-    rotation: Coordinate = 0
 
 
 def read(source: Path, context: Context) -> Iterator[Record]:
@@ -56,31 +44,30 @@ def read(source: Path, context: Context) -> Iterator[Record]:
 
 
 def _tracks(path: Path, own_name: str | None, context: Context) -> Iterator[ReturnedTrack]:
-    root = read_document(path, context)
-    lists_every_frame = root.find("track/box[@keyframe='0']") is not None
+    root, all_tracks = read_document(path, context)
+    lists_every_frame = any(track.has_interpolated_boxes for track in all_tracks)
     made_by_cvat = root.find("meta/dumped") is not None
-    for task, tracks in tracks_by_task(root, path):
-        places = [f"{path}, track {track.attrib['id']}" for track in tracks]
-        all_carried = list(map(_carried_fields, tracks, places))
+    for task, tracks in tracks_by_task(root, all_tracks, path):
+        all_carried = list(map(_carried_fields, tracks))
         for_added = of_their_video(all_carried)
-        for track, where, carried in zip(tracks, places, all_carried, strict=True):
-            name = track.attrib["id"]
-            if not (boxes := _boxes(track, task, where)):
+        for track, carried in zip(tracks, all_carried, strict=True):
+            name, where = track.id, track.where
+            if not (boxes := _boxes(track, task)):
                 context.note("Tracks left out, since they are not boxes", f"{path.name} {name}")
                 continue
             video = for_added.get("video") or task.video or own_name or _by_folder(path, context)
             stated = {"video": video, "width": task.width, "height": task.height}
-            stated["sentence"] = _attribute(track, "sentence", where)
+            stated["sentence"] = track.attribute("sentence")
             record = unpack(for_added if carried == {} else carried, name, where, **stated)
             gaps = np.diff([box.frame for box in boxes])
             step = task.step or int(min(gaps, default=1))
             # CVAT's own exports list every frame, even where all of them are keyframes.
-            complete = lists_every_frame or (made_by_cvat and 2 * sum(gaps == step) > len(gaps))
+            complete = lists_every_frame or (made_by_cvat and 2 * (gaps == step).sum() > len(gaps))
             stretches = _stretches(boxes, step if complete else None, where)
-            absent, rejected, reviewed = (_checkbox(track, box, where) for box in CHECKBOXES)
+            absent, rejected, reviewed = map(track.checkbox, CHECKBOXES)
             offer = read_offer(carried, where)
             # CVAT calls a model's track `auto`, and changes that as soon as a person edits it.
-            untouched = not (offer or absent or reviewed) and track.get("source") == "auto"
+            untouched = not (offer or absent or reviewed) and track.source == "auto"
             reviewed = False if untouched else reviewed or None
             yield ReturnedTrack(record, stretches, offer, reviewed, absent, bool(rejected))
 
@@ -96,47 +83,33 @@ def _by_folder(path: Path, context: Context) -> str:
     return name
 
 
-def _attribute(track: Element, name: str, where: str) -> str:
-    values = {a.text for a in track.iter("attribute") if a.get("name", "").lower() == name}
-    first, *others = sorted(value for value in values if value) or [""]
-    if others:
-        raise malformed(where, f"`{name}` is both {first!r} and {others[0]!r}; a track has one")
-    return first
-
-
-def _checkbox(track: Element, name: str, where: str) -> bool | None:
-    return {"true": True, "false": False}.get(_attribute(track, name, where).lower())
-
-
-def _carried_fields(track: Element, where: str) -> Any:
+def _carried_fields(track: Track) -> Any:
     try:
-        return orjson.loads(_attribute(track, "record", where) or "{}")
+        return orjson.loads(track.attribute("record") or "{}")
     except orjson.JSONDecodeError:
         return None
 
 
-def _boxes(track: Element, task: Task, where: str) -> list[Box]:
+def _boxes(track: Track, task: Task) -> list[Box]:
     """In order, on the video's own frames."""
     boxes: dict[int, Box] = {}
-    for element in track.findall("box"):
-        box = Box.parse(element.attrib, f"{where}, frame {element.get('frame')}")
+    for box in track.boxes():
         if box.frame < task.offset:
             raise StvgbertError(
-                f"{where}: frame {box.frame} lies before its task, which starts at {task.offset} "
-                "in this project. Export each task, into one folder."
+                f"{track.where}: frame {box.frame} lies before its task, which starts at "
+                f"{task.offset} in this project. Export each task, into one folder."
             )
-        box.frame -= task.offset
         first = boxes.setdefault(box.frame, box)
         # CVAT sometimes writes a box twice, which matters only if the two show different things.
         if first != box and not (first.outside and box.outside):
-            raise malformed(where, f"frame {element.get('frame')} has two boxes")
-    return [boxes[frame] for frame in sorted(boxes)]
+            raise malformed(track.where, f"frame {box.frame} has two boxes")
+    return [boxes[frame]._replace(frame=frame - task.offset) for frame in sorted(boxes)]
 
 
 def _stretches(keys: list[Box], step: int | None, where: str) -> list[Stretch]:
     """`step` is given if every `step`th frame is listed, so that a missing one was deleted."""
     frames = np.array([key.frame for key in keys])
-    boxes = np.array([[getattr(key, side) for side in SIDES] for key in keys])
+    boxes = np.array([(key.xtl, key.ytl, key.xbr, key.ybr) for key in keys])
     is_placeholder = (boxes == PLACEHOLDER).all(axis=1)
     boxes = upright(boxes, [key.rotation for key in keys], (boxes[:, :2] + boxes[:, 2:]) / 2)
     stretches, first = [], 0

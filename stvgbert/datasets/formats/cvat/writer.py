@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from xml.sax.saxutils import escape
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
@@ -12,7 +14,7 @@ import orjson
 
 from stvgbert.datasets.dataset import by_video
 from stvgbert.datasets.formats.context import Context, malformed
-from stvgbert.datasets.formats.cvat.document import MEMBER, PLACEHOLDER, SIDES, SUFFIXES
+from stvgbert.datasets.formats.cvat.document import MEMBER, PLACEHOLDER, SUFFIXES
 from stvgbert.datasets.formats.exporting import file_name, new_folder, tube_of
 from stvgbert.datasets.formats.keyframes import needed_keyframes
 from stvgbert.datasets.formats.review import offer_field
@@ -23,6 +25,12 @@ from stvgbert.files import atomic
 from stvgbert.tube import Tube
 
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+PROLOGUE = "<?xml version='1.0' encoding='utf-8'?>\n<annotations>\n  <version>1.1</version>\n"
+BOX = (
+    '    <box frame="{}" outside="{}" occluded="0" keyframe="1" '
+    'xtl="{}" ytl="{}" xbr="{}" ybr="{}">\n{}    </box>\n'
+)
+ATTRIBUTE = '      <attribute name="{}">{}</attribute>\n'
 
 
 def write(records: Iterable[Record], out: Path, context: Context) -> None:
@@ -31,51 +39,71 @@ def write(records: Iterable[Record], out: Path, context: Context) -> None:
     if out.suffix.lower() not in SUFFIXES:
         with new_folder(out) as folder:
             for video, on_video in videos.items():
-                (folder / f"{file_name(video)}.xml").write_bytes(_xml(on_video, context))
+                with (folder / f"{file_name(video)}.xml").open("wb") as file:
+                    _write_xml(on_video, file, context)
         return
     if len(videos) > 1:
         raise StvgbertError(
             f"A CVAT file holds one video, but the records are on {len(videos)}. "
             "Give --out a folder."
         )
-    content = _xml(next(iter(videos.values())), context)
+    [on_video] = videos.values()
     with atomic(out) as scratch:
         if out.suffix.lower() == ".xml":
-            scratch.write_bytes(content)
+            with scratch.open("wb") as file:
+                _write_xml(on_video, file, context)
         else:
-            with ZipFile(scratch, "w", ZIP_DEFLATED) as archive:
-                archive.writestr(MEMBER, content)
+            with (
+                ZipFile(scratch, "w", ZIP_DEFLATED) as archive,
+                archive.open(MEMBER, "w", force_zip64=True) as member,
+            ):
+                _write_xml(on_video, member, context)
 
 
-def _xml(records: list[Record], context: Context) -> bytes:
-    facts, root = context.videos.described(records[0]), Element("annotations")
+def _write_xml(records: list[Record], file: IO[bytes], context: Context) -> None:
+    """Boxes are written one by one, since a tree of them takes 3 kB of memory for each."""
+    facts, meta = context.videos.described(records[0]), Element("meta")
     size = {"width": facts.width, "height": facts.height}
     task = {"size": facts.frame_count, "mode": "interpolation", "original_size": size}
-    _fill(root, {"version": "1.1", "meta": {"task": task, "source": facts.video}})
-    for number, record in enumerate(records):
-        texts = {"sentence": record.sentence}
-        texts["record"] = orjson.dumps(carried_fields(record, context) | _offer(record)).decode()
-        texts[ABSENT] = "true" if record.absent else "false"
-        if NOT_IN_XML.search("".join([record.video, *texts.values()])):
-            raise malformed(f"Record {record.id!r}", "XML cannot hold a control character in it")
-        track = SubElement(root, "track", id=str(number), label=LABEL)
-        for frame, box, outside in _keyframes(record, facts.frame_count):
-            flags = {"frame": frame, "outside": int(outside), "occluded": 0, "keyframe": 1}
-            values = flags | dict(zip(SIDES, box, strict=True))
-            element = SubElement(track, "box", {name: str(v) for name, v in values.items()})
-            for name, text in texts.items():
-                SubElement(element, "attribute", name=name).text = text
-    indent(root)
-    # A parser would turn a bare carriage return into a line feed.
-    return tostring(root, "utf-8", xml_declaration=True).replace(b"\r", b"&#13;")
+    _fill(meta, {"task": task, "source": facts.video})
+    indent(meta, level=1)
+    head = f"{PROLOGUE}  {tostring(meta, 'unicode')}\n"
+    tracks = (_track(*numbered, facts.frame_count, context) for numbered in enumerate(records))
+    for text in chain([head], chain.from_iterable(tracks), ["</annotations>"]):
+        # A parser would turn a bare carriage return into a line feed.
+        file.write(text.replace("\r", "&#13;").encode())
 
 
-def _offer(record: Record) -> dict[str, Any]:
-    """CVAT repeats each attribute on every box, so this leaves the keyframes out."""
-    if shown := tube_of(record):
-        keys = needed_keyframes(np.arange(len(shown)), shown.boxes)
-        shown = Tube.interpolate(shown.start_frame + keys, shown.boxes[keys], shown.span)
-    return offer_field(record, shown, with_keyframes=False)
+def _track(number: int, record: Record, frame_count: int | None, context: Context) -> Iterator[str]:
+    tube = tube_of(record)
+    drawn = tube or _placeholder(record)
+    # CVAT's importer keeps only keyframes, and interpolates between them.
+    keys = needed_keyframes(np.arange(len(drawn)), drawn.boxes)
+    frames, boxes = drawn.start_frame + keys, drawn.boxes[keys]
+    shown = Tube.interpolate(frames, boxes, tube.span) if tube else None
+    attributes = _attributes(record, shown, context)
+    yield f'  <track id="{number}" label="{LABEL}">\n'
+    for frame, box in zip(frames.tolist(), boxes.tolist(), strict=True):
+        yield BOX.format(frame, 0, *box, attributes)
+    # CVAT refuses a frame past the video's end, even an outside one.
+    if not frame_count or drawn.end_frame < frame_count:
+        yield BOX.format(drawn.end_frame, 1, *boxes[-1].tolist(), attributes)
+    yield "  </track>\n"
+
+
+def _placeholder(record: Record) -> Tube:
+    start = record.start_frame or max(record.segment[0] if record.segment else 0, 0)
+    return Tube(start, start + 1, np.array([PLACEHOLDER]))
+
+
+def _attributes(record: Record, shown: Tube | None, context: Context) -> str:
+    """CVAT repeats these on every box, so the offer leaves its keyframes out."""
+    carried = carried_fields(record, context) | offer_field(record, shown, with_keyframes=False)
+    texts = {"sentence": record.sentence, "record": orjson.dumps(carried).decode()}
+    texts[ABSENT] = "true" if record.absent else "false"
+    if NOT_IN_XML.search("".join([record.video, *texts.values()])):
+        raise malformed(f"Record {record.id!r}", "XML cannot hold a control character in it")
+    return "".join(ATTRIBUTE.format(name, escape(text)) for name, text in texts.items())
 
 
 def _fill(parent: Element, children: dict[str, Any]) -> None:
@@ -84,16 +112,3 @@ def _fill(parent: Element, children: dict[str, Any]) -> None:
             _fill(SubElement(parent, tag), value)
         elif value is not None:
             SubElement(parent, tag).text = str(value)
-
-
-def _keyframes(record: Record, frame_count: int | None) -> Iterator[tuple[int, list[float], bool]]:
-    """The frame, box and `outside` flag of each keyframe. CVAT's importer keeps no other boxes."""
-    tube = tube_of(record)
-    if tube is None:
-        start = record.start_frame or max(record.segment[0] if record.segment else 0, 0)
-        tube = Tube(start, start + 1, np.array([PLACEHOLDER]))
-    for index in needed_keyframes(np.arange(len(tube)), tube.boxes).tolist():
-        yield tube.start_frame + index, tube.boxes[index].tolist(), False
-    # CVAT refuses a frame past the video's end, even an outside one.
-    if not frame_count or tube.end_frame < frame_count:
-        yield tube.end_frame, tube.boxes[-1].tolist(), True

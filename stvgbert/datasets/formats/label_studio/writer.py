@@ -24,16 +24,19 @@ from stvgbert.tube import Tube
 
 def write(records: Iterable[Record], out: Path, context: Context) -> None:
     """Tubes become predictions, which Label Studio offers for correction."""
-    tasks = [_task(record, context) for record in records]
-    folder = context.videos.folder
-    names = [context.videos.path_from(folder, task["data"]["record"]["video"]) for task in tasks]
+    records, folder = list(records), context.videos.folder
+    names = [context.videos.path_from(folder, record.video) for record in records]
     paths = [Path(os.path.normpath(folder / name)) for name in names]
     # Label Studio serves only files in a storage, which must lie strictly below the document root.
     storage = Path(os.path.commonpath([folder, *paths]))
-    for task, path in zip(tasks, paths, strict=True):
-        task["data"]["video"] = LOCAL_FILES + quote(path.relative_to(storage.parent).as_posix())
-    with atomic(out) as scratch:
-        scratch.write_bytes(orjson.dumps(tasks))
+    # Tasks are written one by one, since they take many times the memory of their records.
+    with atomic(out) as scratch, scratch.open("wb") as file:
+        file.write(b"[")
+        for position, (record, path) in enumerate(zip(records, paths, strict=True)):
+            task = _task(record, context)
+            task["data"]["video"] = LOCAL_FILES + quote(path.relative_to(storage.parent).as_posix())
+            file.writelines([b"," if position else b"", orjson.dumps(task)])
+        file.write(b"]")
     say(f"In Label Studio, the document root is {storage.parent} and the storage is {storage}.")
 
 

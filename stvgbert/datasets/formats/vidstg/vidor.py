@@ -5,10 +5,10 @@ They come to gigabytes, so msgspec reads them: it skips unused keys and builds n
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
+import orjson
 
 from stvgbert.datasets.formats.context import Context
 from stvgbert.errors import StvgbertError
@@ -71,11 +71,12 @@ def read_box_file(path: Path, context: Context) -> BoxFile:
         ) from None
 
 
-def trajectories_of(tubes: dict[int, Tube], frame_count: int) -> list[list[dict[str, Any]]]:
+def trajectories_of(tubes: dict[int, Tube], frame_count: int) -> orjson.Fragment:
     """The `trajectories` of a box file that holds `tubes` by `tid`."""
     length = max([frame_count, *(tube.end_frame for tube in tubes.values())])
-    frames: list[list[Sighting]] = [[] for _ in range(length)]
+    frames = [bytearray() for _ in range(length)]
     for tid, tube in tubes.items():
         for frame, box in enumerate(tube.boxes.tolist(), tube.start_frame):
-            frames[frame].append(Sighting(tid, Box(*box)))
-    return msgspec.to_builtins(frames)
+            frames[frame] += b"," + msgspec.json.encode(Sighting(tid, Box(*box)))
+    # Each box becomes text at once, which takes a fraction of the memory of its objects.
+    return orjson.Fragment(b"[[%b]]" % b"],[".join(sightings[1:] for sightings in frames))
