@@ -1,7 +1,7 @@
 """The tube record, and the JSON Lines files that hold it."""
 
 import codecs
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -207,6 +207,14 @@ def iter_records(path: Path) -> Iterator[Record]:
 
 def read_records(path: Path) -> list[Record]:
     return list(iter_records(path))
+
+
+def records_on_lines(path: Path, numbers: Sequence[int]) -> list[Record]:
+    """The records at these positions, counted from 1, of a file that is known to be sound."""
+    with path.open("rb") as file:
+        lines = enumerate((line for line in file if not line.isspace()), 1)
+        found = {number: line for number, line in lines if number in numbers}
+    return [Record.model_validate(orjson.loads(found[number])) for number in numbers]
 
 
 def write_records(path: Path, records: Iterable[Record]) -> None:

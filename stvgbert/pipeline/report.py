@@ -8,26 +8,25 @@ from typing import Any
 from stvgbert.datasets.dataset import RECORDS, Dataset
 from stvgbert.datasets.demo.settings import SOURCE
 from stvgbert.datasets.formats.videos import files_beneath
-from stvgbert.datasets.records import HCSTVG, Record, iter_records
+from stvgbert.datasets.records import HCSTVG, Record
 from stvgbert.datasets.validation import require_annotations
 from stvgbert.errors import StvgbertError
-from stvgbert.evaluation.baselines import whole_frame
-from stvgbert.evaluation.metrics import score_sentences
 from stvgbert.files import atomic, read_json
 from stvgbert.pipeline.dvc.stage_states import stage_states
 from stvgbert.pipeline.report_record import Recorded, compare
+from stvgbert.pipeline.report_scores import ScoredTestSplit
 from stvgbert.project.params import DEMO_ROOT
 from stvgbert.project.project import Project
 from stvgbert.reports import ablations, published, tables
 from stvgbert.reports.breakdowns import breakdowns, losses
-from stvgbert.reports.cases import Case, best_and_worst
+from stvgbert.reports.cases import Case
 from stvgbert.reports.content import Report
 from stvgbert.reports.estimates import KINDS, MEASURES, estimate_by_kind, values_of
 from stvgbert.reports.layout import as_markdown
 from stvgbert.reports.verdicts import verdicts
 from stvgbert.stages.ablation import ablated_systems
 from stvgbert.stages.ablation_scores import made_from, read_scores, scores_file
-from stvgbert.stages.evaluate import TEST_PREDICTIONS, labelled_recordings, why_no_test_labels
+from stvgbert.stages.evaluate import labelled_recordings, why_no_test_labels
 from stvgbert.stages.validate import CHECKS
 from stvgbert.systems.few_shot.settings import LEARNING_CURVE
 from stvgbert.systems.table import SYSTEMS
@@ -62,10 +61,12 @@ class Findings:
         self.report = report = Report(synthetic=recorded.synthetic)
         self.cases: dict[str, dict[str, list[Case]]] = {}
         self.ablation_notes: list[str] = []
-        self.dataset = project.dataset() if (project.dataset_folder / RECORDS).exists() else None
+        self.dataset: Dataset | None = None
+        """As much of it as the cases need."""
+        self._why_unscored: str | None = None
         report.checks = _read_if_made(project.checked / CHECKS)
-        if self.dataset:
-            self._add_measured(self.dataset, recorded)
+        if (project.dataset_folder / RECORDS).exists():
+            self._add_measured(ScoredTestSplit(project, recorded.systems), recorded)
             report.notes += self._outdated()
         elif recorded.systems:
             report.systems = recorded.systems
@@ -96,8 +97,8 @@ class Findings:
     def _gaps(self, recorded: Recorded) -> Iterator[str]:
         if self.report.checks and not (self.project.checked / RECORDS).exists():
             yield "The data failed its last validation, so any results are those of earlier data."
-        if self.dataset and not self.report.recordings["test"]:
-            yield why_no_test_labels(self.dataset)
+        if self._why_unscored:
+            yield self._why_unscored
             return
         for system in self.project.params.systems:
             if system not in self.report.systems:
@@ -119,57 +120,52 @@ class Findings:
                     f"{f' (changed: {what})' if what else ''}. Run `stvgbert run`."
                 )
 
-    def _add_measured(self, dataset: Dataset, recorded: Recorded) -> None:
-        report = self.report
+    def _add_measured(self, tested: ScoredTestSplit, recorded: Recorded) -> None:
+        report, dataset, truth = self.report, tested.dataset, tested.truth
         report.synthetic = any(record.source == SOURCE for record in dataset.records)
         report.recordings = {
             "test": labelled_recordings(dataset, in_test=True),
             "other": labelled_recordings(dataset, in_test=False),
         }
-        if not (truth := [record for record in dataset.split("test") if record.span]):
+        if not truth:
+            self._why_unscored = why_no_test_labels(dataset)
             return
         report.benchmark = _benchmark(dataset, truth)
         report.published = published.METHODS.get(report.benchmark or "", {})
-        labelled = [record for record in dataset.split("test") if not record.is_query]
-        for system, metrics in recorded.systems.items():
-            self._add_system(system, metrics, labelled)
+        for system in tested.systems:
+            self._add_system(system, recorded.systems[system], tested)
         if report.systems:
-            protocol = next(iter(report.systems.values())).get("protocol", "official")
-            trivial = score_sentences(truth, map(whole_frame, truth), protocol)
-            report.whole_frame = estimate_by_kind(truth, values_of(trivial.values()))
+            trivial = tested.whole_frame[tested.systems[next(iter(report.systems))].protocol]
+            report.whole_frame = estimate_by_kind(truth, values_of(trivial))
         for system in ablated_systems(self.project):
-            self._add_ablation(system, dataset, truth)
+            self._add_ablation(system, truth)
+        shown = (case for ends in self.cases.values() for end in ends.values() for case in end)
+        videos = {case.truth.video: dataset.videos[case.truth.video] for case in shown}
+        self.dataset = Dataset(dataset.root, [], videos)
 
-    def _add_system(self, system: str, metrics: dict[str, Any], labelled: list[Record]) -> None:
-        """Only if its predictions answer today's test records, and score what its metrics say."""
-        file = self.project.predictions(system) / TEST_PREDICTIONS
-        answers = list(iter_records(file)) if file.exists() else []
-        if _questions(answers) != _questions(labelled):
-            return
-        truth = [label for label in labelled if label.span]
-        answers = [one for one, label in zip(answers, labelled, strict=True) if label.span]
-        scores = score_sentences(truth, answers, metrics.get("protocol", "official")).values()
-        values = values_of(scores)
+    def _add_system(self, system: str, metrics: dict[str, Any], tested: ScoredTestSplit) -> None:
+        """Only if its predictions score what its metrics say."""
+        truth, values = tested.truth, values_of(tested.systems[system].scores)
         found = estimate_by_kind(truth, values)
         # Means summed in another order may round the other way.
         if not all(isclose(found.get(k, -1), metrics.get(k, -1), abs_tol=0.015) for k in MEASURES):
             return
         kinds = {kind: found[kind] | metrics.get(kind, {}) for kind in KINDS if kind in found}
         details = {
-            "breakdowns": breakdowns(truth, values),
+            "breakdowns": breakdowns(truth, tested.box_sizes, values),
             "losses": losses(values),
             "training": _read_if_made(self.project.model(system) / HISTORY),
             "learning_curve": _read_if_made(self.project.model(system) / LEARNING_CURVE) or [],
         }
         self.report.systems[system] = found | metrics | kinds | details
-        self.cases[system] = best_and_worst(list(map(Case, truth, answers, scores)))
+        self.cases[system] = tested.cases(system)
 
-    def _add_ablation(self, system: str, dataset: Dataset, truth: list[Record]) -> None:
+    def _add_ablation(self, system: str, truth: list[Record]) -> None:
         project, report = self.project, self.report
         files = {seed: scores_file(project, system, seed) for seed in project.params.ablation.seeds}
         if not any(file.exists() for file in files.values()):
             return
-        expected = made_from(project, dataset, system)
+        expected = made_from(project, project.dataset(), system)
         runs = {seed: run for seed, file in files.items() if (run := read_scores(file, expected))}
         if runs:
             quoted = published.ABLATIONS.get((report.benchmark, system), {})
@@ -184,10 +180,6 @@ class Findings:
 
 def _read_if_made(path: Path) -> dict[str, Any]:
     return read_json(path) if path.exists() else {}
-
-
-def _questions(records: list[Record]) -> list[tuple[object, ...]]:
-    return [(record.id, record.video, record.sentence, record.segment) for record in records]
 
 
 def _benchmark(dataset: Dataset, truth: list[Record]) -> str | None:

@@ -14,13 +14,18 @@ Groups = dict[str, NDArray[np.bool_]]
 """By label, which sentences belong."""
 
 
-def breakdowns(truth: Sequence[Record], values: Values) -> dict[str, dict[str, Estimate]]:
-    """By sentence kind, tube length and box size. `truth` carries its videos' facts."""
+def breakdowns(
+    truth: Sequence[Record], box_sizes: Sequence[float], values: Values
+) -> dict[str, dict[str, Estimate]]:
+    """By sentence kind, tube length and box size. `truth` carries its videos' facts.
+
+    `box_sizes` holds the `percent_of_picture` of each record.
+    """
     kinds = np.array([_kind(record) for record in truth])
     groupings = {
         "sentence_kind": {kind: kinds == kind for kind in KINDS},
         "tube_length": _thirds([_seconds(record) for record in truth], " s"),
-        "box_size": _thirds([_percent_of_picture(record) for record in truth], "% of the picture"),
+        "box_size": _thirds(box_sizes, "% of the picture"),
     }
     return {
         name: {label: estimate(truth, values, mask) for label, mask in groups.items() if mask.any()}
@@ -50,7 +55,8 @@ def _seconds(record: Record) -> float:
     return (record.span[1] - record.span[0]) / record.fps
 
 
-def _percent_of_picture(record: Record) -> float:
+def percent_of_picture(record: Record) -> float:
+    """The mean area of the record's boxes, or NaN if it has none."""
     assert record.width and record.height
     if record.boxes is None:
         return np.nan

@@ -42,12 +42,18 @@ class Case:
         return np.unique(frames).tolist()
 
 
-def best_and_worst(cases: Sequence[Case]) -> dict[str, list[Case]]:
-    """By vIoU and then tIoU, among the sentences with boxes if there are any. None is in both."""
-    boxed = [case for case in cases if case.score.viou is not None]
-    ranked = sorted(boxed or cases, key=lambda case: (case.score.viou or 0, case.score.tiou))
+def best_and_worst(
+    truth: Sequence[Record], scores: Sequence[SentenceScore]
+) -> dict[str, list[int]]:
+    """Positions in `truth`, ranked by vIoU and then tIoU. No sentence is in both lists.
+
+    Sentences without boxes count only if no sentence has any.
+    """
+    boxed = [at for at, score in enumerate(scores) if score.viou is not None]
+    ranked = sorted(boxed or range(len(scores)), key=lambda at: (scores[at].viou, scores[at].tiou))
     half = len(ranked) // 2
-    return {"best": _first_few(ranked[half:][::-1]), "worst": _first_few(ranked[:half])}
+    ends = {"best": ranked[half:][::-1], "worst": ranked[:half]}
+    return {end: _first_few(positions, truth) for end, positions in ends.items()}
 
 
 def pictures(case: Case, dataset: Dataset) -> dict[int, bytes]:
@@ -68,9 +74,9 @@ def pictures(case: Case, dataset: Dataset) -> dict[int, bytes]:
     return {frame: encoded.tobytes() for frame, encoded in drawn.items()}
 
 
-def _first_few(ranked: Sequence[Case]) -> list[Case]:
+def _first_few(ranked: Sequence[int], truth: Sequence[Record]) -> list[int]:
     """One for each video, so that a single hard video does not fill the list."""
-    by_video: dict[str, Case] = {}
-    for case in ranked:
-        by_video.setdefault(case.truth.video, case)
+    by_video: dict[str, int] = {}
+    for at in ranked:
+        by_video.setdefault(truth[at].video, at)
     return list(by_video.values())[:CASES_PER_END]

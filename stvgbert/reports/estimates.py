@@ -19,6 +19,11 @@ MEASURES = {
 KINDS: tuple[str, ...] = get_args(Kind)
 RESAMPLES = 2000
 CONFIDENCE = 95
+MAX_DRAWN = 2000
+"""More videos than this are drawn in this many bundles, which bounds the time and the memory.
+
+Bundles of independent videos are independent too, so the interval keeps its meaning.
+"""
 
 Values = NDArray[np.float64]
 """(sentences, MEASURES) in percent. NaN where the truth has no boxes."""
@@ -40,7 +45,7 @@ def leading(figures: Mapping[str, Any]) -> str:
 def estimate(truth: Sequence[Record], values: Values, chosen: ArrayLike = True) -> Estimate:
     """Over the sentences that the mask `chosen` marks. One video alone gives no interval."""
     mask = np.broadcast_to(chosen, len(truth))
-    names = np.array([record.video for record in truth])
+    numbers = np.unique([record.video for record in truth], return_inverse=True)[1]
     result: Estimate = {"n": int(mask.sum())}
     intervals = {}
     for key, column in zip(MEASURES, values.T, strict=True):
@@ -49,7 +54,7 @@ def estimate(truth: Sequence[Record], values: Values, chosen: ArrayLike = True) 
             continue
         result[key] = round(float(column[known].mean()), 2)
         # Sentences about one video succeed and fail together, so whole videos are drawn.
-        videos = np.unique(names[known], return_inverse=True)[1]
+        videos = np.unique(numbers[known], return_inverse=True)[1] % MAX_DRAWN
         totals, counts = np.bincount(videos, column[known]), np.bincount(videos)
         if len(counts) > 1:
             draws, tail = _draws(len(counts)), (100 - CONFIDENCE) / 2
@@ -66,7 +71,7 @@ def estimate_by_kind(truth: Sequence[Record], values: Values) -> Estimate:
 
 
 @lru_cache(maxsize=4)
-def _draws(videos: int) -> NDArray[np.float64]:
+def _draws(videos: int) -> NDArray[np.uint8]:
     """How often each video is drawn (RESAMPLES, videos). Seeded, so that reports repeat."""
     shares = np.full(videos, 1 / videos)
-    return np.random.default_rng(0).multinomial(videos, shares, RESAMPLES).astype(float)
+    return np.random.default_rng(0).multinomial(videos, shares, RESAMPLES).astype(np.uint8)

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import bootstrap
 
 from stvgbert.evaluation.metrics import SentenceScore
-from stvgbert.reports.breakdowns import breakdowns, losses
+from stvgbert.reports.breakdowns import breakdowns, losses, percent_of_picture
 from stvgbert.reports.cases import Case, best_and_worst
 from stvgbert.reports.estimates import estimate, values_of
 from tests.factories import make_record
@@ -23,6 +23,14 @@ def test_the_interval_agrees_with_scipy():
     expected = bootstrap([100 * vious], np.mean, method="percentile", rng=0).confidence_interval
     found = estimate(about(range(60)), scored(vious))
     assert found["intervals"]["m_viou"] == pytest.approx(list(expected), abs=0.6)
+
+
+def test_videos_drawn_in_bundles_give_the_same_interval(monkeypatch):
+    truth, values = about(range(1500)), scored(np.random.default_rng(1).random(1500))
+    singly = estimate(truth, values)["intervals"]["m_viou"]
+    monkeypatch.setattr("stvgbert.reports.estimates.MAX_DRAWN", 400)
+    bundled = estimate(truth, values)["intervals"]["m_viou"]
+    assert bundled != singly and bundled == pytest.approx(singly, abs=0.25)
 
 
 def test_more_sentences_about_the_same_videos_do_not_narrow_the_interval():
@@ -49,7 +57,7 @@ def test_breakdowns_put_each_sentence_in_one_group():
         make_record(str(n), (0, 5 * n), (0, 0, 16 * n, 48), sentence=text, **FACTS)
         for n, text in enumerate(["A man.", "Who waves?", "A dog."], 1)
     ]
-    found = breakdowns(truth, scored([0.1, 0.2, 0.6]))
+    found = breakdowns(truth, list(map(percent_of_picture, truth)), scored([0.1, 0.2, 0.6]))
     means = {name: {k: g["m_viou"] for k, g in groups.items()} for name, groups in found.items()}
     assert means["sentence_kind"] == {"declarative": 35, "interrogative": 20}
     assert means["tube_length"] == {"under 0.83 s": 10, "0.83 to 1.2 s": 20, "at least 1.2 s": 60}
@@ -57,9 +65,8 @@ def test_breakdowns_put_each_sentence_in_one_group():
 
 
 def test_no_case_is_both_best_and_worst():
-    cases = [Case(r, r, SentenceScore(1, n / 9, 0)) for n, r in enumerate(about([0, 1, 2, 3, 3]))]
-    ends = {end: [c.truth.id for c in chosen] for end, chosen in best_and_worst(cases).items()}
-    assert ends == {"best": ["4", "2"], "worst": ["0", "1"]}
+    scores = [SentenceScore(1, n / 9, 0) for n in range(5)]
+    assert best_and_worst(about([0, 1, 2, 3, 3]), scores) == {"best": [4, 2], "worst": [0, 1]}
 
 
 @pytest.mark.parametrize("predicted", [(0, 1000), (900, 902), (11, 13), (0, 0)])

@@ -202,6 +202,24 @@ def test_hits_accepted_unchanged_are_counted_and_win_no_verdict(scored, cli, acc
     assert ("loses to" in out) == loses
 
 
+def test_figures_and_cases_do_not_depend_on_how_the_files_are_read(tmp_path, monkeypatch):
+    records = labels(4)
+    records[0] = records[0].replace(split="train")
+    records[2] = records[2].unanswered().replace(absent=True)
+    records[3] = records[3].unanswered()
+    project = make_project(tmp_path, records)
+    evaluate_with(project, "stvgbert", answers(labels(4), {"r5": (4, 6), "r6": (4, 8)}))
+    whole = Findings(project)
+    monkeypatch.setattr("stvgbert.pipeline.report_scores.BATCH", 2)
+    batched = Findings(project)
+    assert batched.report == whole.report and whole.report.systems["stvgbert"]["m_viou"] == 75
+    worst = batched.cases["stvgbert"]["worst"]
+    assert [(case.truth, case.prediction.span) for case in worst] == [
+        (records[5], (4, 6)),
+        (records[6], (4, 8)),
+    ]
+
+
 def test_few_recordings_get_no_verdict(scored):
     project = scored(records := labels(), {"systems": ["stvgbert", "zero-shot"]})
     evaluate_with(project, "zero-shot", answers(records))
