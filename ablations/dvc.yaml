@@ -30,6 +30,8 @@ stages:
       - stvgbert/nn/device.py
       - stvgbert/nn/fused.py
       - stvgbert/nn/hub.py
+      - stvgbert/nn/int8.py
+      - stvgbert/nn/linears.py
       - stvgbert/nn/saving.py
       - stvgbert/nn/text.py
       - stvgbert/nn/tokens.py
@@ -100,6 +102,8 @@ stages:
       - stvgbert/nn/device.py
       - stvgbert/nn/fused.py
       - stvgbert/nn/hub.py
+      - stvgbert/nn/int8.py
+      - stvgbert/nn/linears.py
       - stvgbert/nn/saving.py
       - stvgbert/nn/text.py
       - stvgbert/nn/tokens.py

@@ -55,6 +55,8 @@ stages:
       - stvgbert/nn/device.py
       - stvgbert/nn/fused.py
       - stvgbert/nn/hub.py
+      - stvgbert/nn/int8.py
+      - stvgbert/nn/linears.py
       - stvgbert/nn/saving.py
       - stvgbert/nn/text.py
       - stvgbert/nn/tokens.py
@@ -107,6 +109,8 @@ stages:
       - stvgbert/nn/device.py
       - stvgbert/nn/fused.py
       - stvgbert/nn/hub.py
+      - stvgbert/nn/int8.py
+      - stvgbert/nn/linears.py
       - stvgbert/nn/saving.py
       - stvgbert/project/params.py
       - stvgbert/proposals
@@ -193,6 +197,8 @@ stages:
       - stvgbert/nn/device.py
       - stvgbert/nn/fused.py
       - stvgbert/nn/hub.py
+      - stvgbert/nn/int8.py
+      - stvgbert/nn/linears.py
       - stvgbert/nn/saving.py
       - stvgbert/nn/text.py
       - stvgbert/nn/tokens.py
@@ -254,6 +260,8 @@ stages:
       - stvgbert/nn/device.py
       - stvgbert/nn/fused.py
       - stvgbert/nn/hub.py
+      - stvgbert/nn/int8.py
+      - stvgbert/nn/linears.py
       - stvgbert/nn/saving.py
       - stvgbert/nn/text.py
       - stvgbert/nn/tokens.py

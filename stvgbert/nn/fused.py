@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from stvgbert.nn.device import has_onednn_kernels
+from stvgbert.nn.int8 import Int8Conv
 
 KERNELS = torch.ops.mkldnn
 PLAIN_PARTS = ("conv", "bn", "act", "downsample")
@@ -53,11 +54,16 @@ class FusedConv:
 
 
 class FusedBlock(nn.Module):
-    def __init__(self, block: nn.Module) -> None:
+    def __init__(self, block: nn.Module, int8: bool = False) -> None:
+        """With `int8`, it takes one picture at a time, in fp32."""
         super().__init__()
-        parts = dict(block.named_children())
+        parts: dict[str, Any] = dict(block.named_children())
         self.downsample = parts.get("downsample")
-        self.convs = [FusedConv(part) for name, part in parts.items() if name.startswith("conv")]
+        convs = (part for name, part in parts.items() if name.startswith("conv"))
+        self.convs = [Int8Conv(conv, relu=True) if int8 else FusedConv(conv) for conv in convs]
+        if int8 and self.downsample:
+            *pooling, conv, _norm = self.downsample
+            self.downsample = nn.Sequential(*pooling, Int8Conv(conv, relu=False))
 
     def forward(self, maps: Tensor) -> Tensor:
         # The last convolution overwrites the shortcut. That never harms a stage's output, which

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from stvgbert.nn.device import pick_device, pick_dtype
+from stvgbert.nn.int8 import use_int8_linears
 from stvgbert.nn.tokens import SentenceTokenizer
 from stvgbert.systems.grounder import Grounder, Query
 from stvgbert.systems.last_video import LastVideo
@@ -49,6 +50,7 @@ class StvgbertGrounder(Grounder):
         device = pick_device()
         network.backbone.for_inference(device)
         self.network = network.to(device, pick_dtype(device)).eval()
+        use_int8_linears(network.fusion.layers)
         self.tokenizer = tokenizer
         self.trim = True
         """Off, a tube covers its whole segment: the temporal branch is ignored."""
