@@ -32,7 +32,7 @@ def compare(context: typer.Context, length: int = 20) -> None:
 @app.command()
 def build(folder: Path) -> None:
     from benchmarks.plain import paper_settings
-    from stvgbert.systems.one_stage.starting import starting_model
+    from stvgbert.systems.one_stage.learning.starting import starting_model
     from stvgbert.video.settings import FrameSettings
 
     network, tokenizer = starting_model(paper_settings(folder / "resnet"), FrameSettings())

@@ -11,7 +11,7 @@ from benchmarks.inputs import SENTENCES, footage
 from benchmarks.measure import process, report_to_parent, seconds, show
 
 if TYPE_CHECKING:
-    from stvgbert.systems.one_stage.task import StvgbertTask
+    from stvgbert.systems.one_stage.learning.task import StvgbertTask
 
 app = typer.Typer()
 SELF = (sys.executable, "-m", "benchmarks.training")
@@ -35,8 +35,8 @@ def paper_task(folder: Path, batch: int, micro_batch: int) -> "StvgbertTask":
     from benchmarks.plain import paper_settings
     from stvgbert.datasets.dataset import VideoFacts
     from stvgbert.datasets.records import Record
-    from stvgbert.systems.one_stage.clips import StoredVideos
-    from stvgbert.systems.one_stage.task import StvgbertTask
+    from stvgbert.systems.one_stage.learning.clips import StoredVideos
+    from stvgbert.systems.one_stage.learning.task import StvgbertTask
     from stvgbert.video.packed import frame_store, pack_frames
     from stvgbert.video.settings import FrameSettings
 
@@ -77,7 +77,7 @@ def plain(folder: Path, batch: int, micro_batch: int) -> None:
 
     from benchmarks.plain import PlainResnet, dense_heads
     from stvgbert.nn.device import pick_device
-    from stvgbert.systems.one_stage.loss import equation_1
+    from stvgbert.systems.one_stage.learning.loss import equation_1
     from stvgbert.systems.one_stage.network import Outputs
 
     task, device = paper_task(folder, batch, micro_batch), pick_device()

@@ -67,10 +67,10 @@ stages:
       - stvgbert/systems/one_stage/branches.py
       - stvgbert/systems/one_stage/encoder.py
       - stvgbert/systems/one_stage/features.py
+      - stvgbert/systems/one_stage/learning/starting.py
       - stvgbert/systems/one_stage/network.py
       - stvgbert/systems/one_stage/settings.py
       - stvgbert/systems/one_stage/st_vilbert.py
-      - stvgbert/systems/one_stage/starting.py
       - stvgbert/training/settings.py
       - stvgbert/tube.py
       - stvgbert/video/colour.py
@@ -211,19 +211,15 @@ stages:
       - stvgbert/stages/trainers/network.py
       - stvgbert/stages/trainers/stvgbert.py
       - stvgbert/systems/grounder.py
-      - stvgbert/systems/one_stage/augment.py
       - stvgbert/systems/one_stage/branches.py
-      - stvgbert/systems/one_stage/clips.py
       - stvgbert/systems/one_stage/encoder.py
       - stvgbert/systems/one_stage/features.py
-      - stvgbert/systems/one_stage/loss.py
+      - stvgbert/systems/one_stage/learning
       - stvgbert/systems/one_stage/network.py
       - stvgbert/systems/one_stage/search.py
       - stvgbert/systems/one_stage/settings.py
       - stvgbert/systems/one_stage/st_vilbert.py
-      - stvgbert/systems/one_stage/starting.py
       - stvgbert/systems/one_stage/targets.py
-      - stvgbert/systems/one_stage/task.py
       - stvgbert/training
       - stvgbert/tube.py
       - stvgbert/video/colour.py

@@ -8,11 +8,11 @@ from stvgbert.datasets.demo.settings import DemoSettings
 from stvgbert.files import file_digest
 from stvgbert.nn.device import pick_device
 from stvgbert.store import VideoStore
-from stvgbert.systems.one_stage.clips import StoredVideos
 from stvgbert.systems.one_stage.features import write_features
+from stvgbert.systems.one_stage.learning.clips import StoredVideos
+from stvgbert.systems.one_stage.learning.starting import starting_backbone
+from stvgbert.systems.one_stage.learning.task import StvgbertTask
 from stvgbert.systems.one_stage.settings import StvgbertSettings
-from stvgbert.systems.one_stage.starting import starting_backbone
-from stvgbert.systems.one_stage.task import StvgbertTask
 from stvgbert.training.checkpoint import Checkpoint
 from stvgbert.training.loop import train
 from stvgbert.video.packed import PackedFrames, frame_store, pack_frames

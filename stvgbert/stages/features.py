@@ -33,7 +33,7 @@ def job(project: Project) -> StoreJob:
 
         from stvgbert.nn.device import pick_device
         from stvgbert.systems.one_stage.features import write_features
-        from stvgbert.systems.one_stage.starting import starting_backbone
+        from stvgbert.systems.one_stage.learning.starting import starting_backbone
         from stvgbert.video.packed import PackedFrames
 
         # A video per core: threads that share one picture wait for each other at every layer.

@@ -1,9 +1,9 @@
 import pytest
 
 import stvgbert
-from stvgbert.systems.one_stage.clips import StoredVideos
+from stvgbert.systems.one_stage.learning.clips import StoredVideos
+from stvgbert.systems.one_stage.learning.task import StvgbertTask
 from stvgbert.systems.one_stage.settings import StvgbertSettings
-from stvgbert.systems.one_stage.task import StvgbertTask
 from stvgbert.training.checkpoint import Checkpoint
 from stvgbert.training.loop import Trainer
 from stvgbert.video.packed import frame_store, pack_frames

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import torch
 
-from stvgbert.systems.one_stage.augment import augment, mirror_sentence
-from stvgbert.systems.one_stage.loss import focal_loss
+from stvgbert.systems.one_stage.learning.augment import augment, mirror_sentence
+from stvgbert.systems.one_stage.learning.loss import focal_loss
 from stvgbert.systems.one_stage.search import best_span
 from stvgbert.systems.one_stage.targets import (
     boxes_to_cells,

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from stvgbert.errors import StvgbertError
-from stvgbert.systems.one_stage.starting import load_vilbert
+from stvgbert.systems.one_stage.learning.starting import load_vilbert
 
 CO = "bert.encoder.c_layer.0."
 # A ViLBERT checkpoint's names, and where each belongs.

@@ -9,9 +9,9 @@ from stvgbert.nn.hub import model_revision
 from stvgbert.project.project import Project
 from stvgbert.stages import features, frames
 from stvgbert.stages.trainers.network import Recipe, fit
-from stvgbert.systems.one_stage.clips import StoredVideos
+from stvgbert.systems.one_stage.learning.clips import StoredVideos
+from stvgbert.systems.one_stage.learning.task import StvgbertTask
 from stvgbert.systems.one_stage.settings import SYSTEM, StvgbertSettings
-from stvgbert.systems.one_stage.task import StvgbertTask
 
 
 def run(project: Project, name: str) -> None:

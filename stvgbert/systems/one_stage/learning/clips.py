@@ -12,10 +12,10 @@ from stvgbert.datasets.records import Record
 from stvgbert.nn.tokens import SentenceTokenizer
 from stvgbert.store import VideoStore
 from stvgbert.systems.grounder import Query
-from stvgbert.systems.one_stage.augment import augment
 from stvgbert.systems.one_stage.branches import UPSAMPLING, segment_edges
 from stvgbert.systems.one_stage.encoder import STRIDE
 from stvgbert.systems.one_stage.features import StoredFeatures
+from stvgbert.systems.one_stage.learning.augment import augment
 from stvgbert.systems.one_stage.settings import FitSettings, SavedConfig
 from stvgbert.systems.one_stage.targets import boxes_to_cells
 from stvgbert.training.task import Batch

@@ -11,12 +11,12 @@ from torch import Tensor, nn
 from stvgbert.datasets.dataset import by_video
 from stvgbert.datasets.records import Record
 from stvgbert.systems.grounder import Query
-from stvgbert.systems.one_stage.clips import Clips, StoredVideos
 from stvgbert.systems.one_stage.features import StoredFeatures, encode
-from stvgbert.systems.one_stage.loss import equation_1
+from stvgbert.systems.one_stage.learning.clips import Clips, StoredVideos
+from stvgbert.systems.one_stage.learning.loss import equation_1
+from stvgbert.systems.one_stage.learning.starting import starting_model
 from stvgbert.systems.one_stage.search import Search
 from stvgbert.systems.one_stage.settings import StvgbertSettings
-from stvgbert.systems.one_stage.starting import starting_model
 from stvgbert.training.task import Batch
 from stvgbert.tube import Indices, Tube
 from stvgbert.video.packed import PackedFrames
