@@ -108,6 +108,7 @@ stages:
         - stvgbert/systems/few_shot/settings.py
         - stvgbert/systems/few_shot/term.py
         - stvgbert/systems/grounder.py
+        - stvgbert/systems/index_grounder.py
         - stvgbert/systems/last_video.py
         - stvgbert/systems/loading.py
         - stvgbert/systems/one_stage/branches.py
@@ -127,7 +128,9 @@ stages:
         - stvgbert/systems/tube_matcher/inputs.py
         - stvgbert/systems/tube_matcher/network.py
         - stvgbert/systems/tube_matcher/ranking.py
+        - stvgbert/systems/tube_matcher/sentences.py
         - stvgbert/systems/tube_matcher/settings.py
+        - stvgbert/systems/tube_matcher/tubes.py
         - stvgbert/systems/zero_shot
         - stvgbert/training/settings.py
         - stvgbert/tube.py

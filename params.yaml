@@ -40,12 +40,14 @@ stvgbert:
     vilbert_checkpoint: null
     seed: 0
 
-proposals:
+proposals: # the tube matcher's own detector; changing a setting here selects it
   detector: auto # facebook/detr-resnet-50, and `background` on the demo
   confidence: 0.4
   nms_iou: 0.65
 
 tube-matcher:
+  preset: small # or paper, which wants a GPU
+  tubes: auto # zero-shot's `index`, and `detector` on the demo and for the paper preset
   focal_loss: true
   freeze_language: true
   gender_loss: true

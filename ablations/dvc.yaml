@@ -75,7 +75,7 @@ stages:
 
   ablate-tube-matcher:
     matrix:
-      variant: [baseline, fo, fo-fi, full]
+      variant: [baseline, fo, fo-fi, fo-fi-ge, features, boxes, full]
       seed: ${ablation.seeds}
     desc: Train a variant, or copy the main model if that is the same one
     wdir: ..
@@ -91,38 +91,44 @@ stages:
       - stvgbert/evaluation/metrics.py
       - stvgbert/evaluation/presence.py
       - stvgbert/evaluation/protocols.py
+      - stvgbert/index
       - stvgbert/language
       - stvgbert/limits.py
-      - stvgbert/nn/backbone.py
-      - stvgbert/nn/configs.py
-      - stvgbert/nn/device.py
-      - stvgbert/nn/fused.py
-      - stvgbert/nn/hub.py
-      - stvgbert/nn/int8.py
-      - stvgbert/nn/linears.py
-      - stvgbert/nn/saving.py
-      - stvgbert/nn/text.py
-      - stvgbert/nn/tokens.py
-      - stvgbert/nn/transformer.py
+      - stvgbert/nn
       - stvgbert/project/params.py
       - stvgbert/proposals
       - stvgbert/registry/provenance.py
       - stvgbert/stages/ablation.py
+      - stvgbert/stages/index.py
       - stvgbert/stages/proposals.py
       - stvgbert/stages/train.py
       - stvgbert/stages/trainers/network.py
       - stvgbert/stages/trainers/tube_matcher.py
+      - stvgbert/systems/few_shot/durations.py
+      - stvgbert/systems/few_shot/examples.py
+      - stvgbert/systems/few_shot/features.py
+      - stvgbert/systems/few_shot/learned.py
+      - stvgbert/systems/few_shot/problems.py
+      - stvgbert/systems/few_shot/ranking.py
+      - stvgbert/systems/few_shot/scope.py
+      - stvgbert/systems/few_shot/term.py
       - stvgbert/systems/grounder.py
+      - stvgbert/systems/index_grounder.py
       - stvgbert/systems/table.py
       - stvgbert/systems/tube_matcher/bundle.py
       - stvgbert/systems/tube_matcher/filters.py
       - stvgbert/systems/tube_matcher/inputs.py
+      - stvgbert/systems/tube_matcher/labels.py
       - stvgbert/systems/tube_matcher/loss.py
       - stvgbert/systems/tube_matcher/network.py
       - stvgbert/systems/tube_matcher/pairs.py
       - stvgbert/systems/tube_matcher/ranking.py
+      - stvgbert/systems/tube_matcher/sentences.py
       - stvgbert/systems/tube_matcher/settings.py
+      - stvgbert/systems/tube_matcher/stored.py
       - stvgbert/systems/tube_matcher/task.py
+      - stvgbert/systems/tube_matcher/tubes.py
+      - stvgbert/systems/zero_shot
       - stvgbert/training
       - stvgbert/tube.py
       - stvgbert/vectors.py
@@ -164,7 +170,7 @@ stages:
         - stvgbert/evaluation/presence.py
         - stvgbert/evaluation/protocols.py
         - stvgbert/index
-        - stvgbert/language
+        - stvgbert/language/vocabulary.py
         - stvgbert/limits.py
         - stvgbert/nn
         - stvgbert/project/params.py
@@ -188,6 +194,7 @@ stages:
         - stvgbert/stages/evaluate.py
         - stvgbert/stages/train.py
         - stvgbert/systems/grounder.py
+        - stvgbert/systems/index_grounder.py
         - stvgbert/systems/last_video.py
         - stvgbert/systems/loading.py
         - stvgbert/systems/one_stage/branches.py
@@ -202,7 +209,6 @@ stages:
         - stvgbert/systems/predict.py
         - stvgbert/systems/resumable.py
         - stvgbert/systems/stvgbert_ablation.py
-        - stvgbert/systems/zero_shot
         - stvgbert/training/settings.py
         - stvgbert/tube.py
         - stvgbert/vectors.py
@@ -228,14 +234,17 @@ stages:
   ablation-tube-matcher:
     foreach: ${ablation.seeds}
     do:
-      desc: Score the four rows of MGTV's Table 1
+      desc: Score the four rows of MGTV's Table 1, and four with our additions
       wdir: ..
       cmd: python -m stvgbert stage ablation_scores tube-matcher @
       deps:
         - artifacts/dataset
         - artifacts/models/ablation/tube-matcher-baseline-${item}
+        - artifacts/models/ablation/tube-matcher-boxes-${item}
+        - artifacts/models/ablation/tube-matcher-features-${item}
         - artifacts/models/ablation/tube-matcher-fo-${item}
         - artifacts/models/ablation/tube-matcher-fo-fi-${item}
+        - artifacts/models/ablation/tube-matcher-fo-fi-ge-${item}
         - artifacts/models/ablation/tube-matcher-full-${item}
         - stvgbert/datasets/dataset.py
         - stvgbert/datasets/demo/settings.py
@@ -275,9 +284,12 @@ stages:
         - stvgbert/stages/ablation_scores.py
         - stvgbert/stages/evaluate.py
         - stvgbert/stages/train.py
+        - stvgbert/systems/few_shot/features.py
         - stvgbert/systems/grounder.py
+        - stvgbert/systems/index_grounder.py
         - stvgbert/systems/last_video.py
         - stvgbert/systems/loading.py
+        - stvgbert/systems/matcher_ablation.py
         - stvgbert/systems/predict.py
         - stvgbert/systems/resumable.py
         - stvgbert/systems/tube_matcher/bundle.py
@@ -286,8 +298,12 @@ stages:
         - stvgbert/systems/tube_matcher/inputs.py
         - stvgbert/systems/tube_matcher/network.py
         - stvgbert/systems/tube_matcher/ranking.py
+        - stvgbert/systems/tube_matcher/sentences.py
         - stvgbert/systems/tube_matcher/settings.py
-        - stvgbert/systems/zero_shot
+        - stvgbert/systems/tube_matcher/tubes.py
+        - stvgbert/systems/zero_shot/everyday.py
+        - stvgbert/systems/zero_shot/question.py
+        - stvgbert/systems/zero_shot/window.py
         - stvgbert/training/settings.py
         - stvgbert/tube.py
         - stvgbert/vectors.py

@@ -91,7 +91,7 @@ stages:
           persist: true
 
   proposals:
-    desc: Detect and track people in new or changed videos
+    desc: Find the tube matcher's candidates in new or changed videos
     wdir: ..
     cmd: python -m stvgbert stage proposals
     deps:
@@ -102,7 +102,8 @@ stages:
       - stvgbert/evaluation/metrics.py
       - stvgbert/evaluation/presence.py
       - stvgbert/evaluation/protocols.py
-      - stvgbert/language/vocabulary.py
+      - stvgbert/index
+      - stvgbert/language
       - stvgbert/limits.py
       - stvgbert/nn/backbone.py
       - stvgbert/nn/configs.py
@@ -112,9 +113,16 @@ stages:
       - stvgbert/nn/int8.py
       - stvgbert/nn/linears.py
       - stvgbert/nn/saving.py
+      - stvgbert/nn/towers.py
       - stvgbert/project/params.py
       - stvgbert/proposals
+      - stvgbert/stages/index.py
       - stvgbert/stages/proposals.py
+      - stvgbert/systems/few_shot/features.py
+      - stvgbert/systems/tube_matcher/settings.py
+      - stvgbert/systems/tube_matcher/stored.py
+      - stvgbert/systems/tube_matcher/tubes.py
+      - stvgbert/training/settings.py
       - stvgbert/tube.py
       - stvgbert/vectors.py
       - stvgbert/video/colour.py
@@ -128,6 +136,10 @@ stages:
       - data.root
       - evaluate.protocol
       - proposals
+      - tube-matcher.preset
+      - tube-matcher.train.init_from
+      - tube-matcher.tubes
+      - zero-shot
     outs:
       - artifacts/proposals:
           persist: true
@@ -249,36 +261,42 @@ stages:
       - stvgbert/evaluation/metrics.py
       - stvgbert/evaluation/presence.py
       - stvgbert/evaluation/protocols.py
+      - stvgbert/index
       - stvgbert/language
       - stvgbert/limits.py
-      - stvgbert/nn/backbone.py
-      - stvgbert/nn/configs.py
-      - stvgbert/nn/device.py
-      - stvgbert/nn/fused.py
-      - stvgbert/nn/hub.py
-      - stvgbert/nn/int8.py
-      - stvgbert/nn/linears.py
-      - stvgbert/nn/saving.py
-      - stvgbert/nn/text.py
-      - stvgbert/nn/tokens.py
-      - stvgbert/nn/transformer.py
+      - stvgbert/nn
       - stvgbert/project/params.py
       - stvgbert/proposals
       - stvgbert/registry/provenance.py
+      - stvgbert/stages/index.py
       - stvgbert/stages/proposals.py
       - stvgbert/stages/train.py
       - stvgbert/stages/trainers/network.py
       - stvgbert/stages/trainers/tube_matcher.py
+      - stvgbert/systems/few_shot/durations.py
+      - stvgbert/systems/few_shot/examples.py
+      - stvgbert/systems/few_shot/features.py
+      - stvgbert/systems/few_shot/learned.py
+      - stvgbert/systems/few_shot/problems.py
+      - stvgbert/systems/few_shot/ranking.py
+      - stvgbert/systems/few_shot/scope.py
+      - stvgbert/systems/few_shot/term.py
       - stvgbert/systems/grounder.py
+      - stvgbert/systems/index_grounder.py
       - stvgbert/systems/tube_matcher/bundle.py
       - stvgbert/systems/tube_matcher/filters.py
       - stvgbert/systems/tube_matcher/inputs.py
+      - stvgbert/systems/tube_matcher/labels.py
       - stvgbert/systems/tube_matcher/loss.py
       - stvgbert/systems/tube_matcher/network.py
       - stvgbert/systems/tube_matcher/pairs.py
       - stvgbert/systems/tube_matcher/ranking.py
+      - stvgbert/systems/tube_matcher/sentences.py
       - stvgbert/systems/tube_matcher/settings.py
+      - stvgbert/systems/tube_matcher/stored.py
       - stvgbert/systems/tube_matcher/task.py
+      - stvgbert/systems/tube_matcher/tubes.py
+      - stvgbert/systems/zero_shot
       - stvgbert/training
       - stvgbert/tube.py
       - stvgbert/vectors.py
@@ -363,6 +381,7 @@ stages:
       - stvgbert/stages/trainers/few_shot.py
       - stvgbert/systems/few_shot
       - stvgbert/systems/grounder.py
+      - stvgbert/systems/index_grounder.py
       - stvgbert/systems/loading.py
       - stvgbert/systems/predict.py
       - stvgbert/systems/zero_shot

@@ -32,3 +32,10 @@ def explain(error: ValidationError) -> str:
         what = "there is no such setting" if unknown else fault["msg"].removeprefix("Value error, ")
         faults.append(f"{where}: {what}" if where else what)
     return "; ".join(faults)
+
+
+def merged(base: Any, over: Any) -> Any:
+    """Nested plain values, where those in `over` take the place of those in `base`."""
+    if not (isinstance(base, dict) and isinstance(over, dict)):
+        return over
+    return base | {key: merged(base.get(key), value) for key, value in over.items()}

@@ -2,8 +2,13 @@
 
 from stvgbert.errors import StvgbertError
 from stvgbert.project.project import Project
-from stvgbert.stages.ablation import ABLATED, ablated_systems, refuse_fine_tuning
-from stvgbert.systems.table import SYSTEMS
+from stvgbert.stages.ablation import (
+    ABLATED,
+    GRAPH,
+    ablated_systems,
+    refuse_fine_tuning,
+    variants_of,
+)
 
 
 def targets(project: Project) -> list[str]:
@@ -16,7 +21,7 @@ def targets(project: Project) -> list[str]:
     for seed in project.params.ablation.seeds:
         for system in systems:
             addresses += [
-                f"ablate-{system}@{variant}-{seed}" for variant in SYSTEMS[system].variants
+                f"ablate-{system}@{variant}-{seed}" for variant in variants_of(project, system)
             ]
             addresses.append(f"ablation-{system}@{seed}")
-    return [f"ablations/dvc.yaml:{address}" for address in addresses]
+    return [f"{GRAPH}:{address}" for address in addresses]

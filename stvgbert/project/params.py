@@ -9,13 +9,14 @@ from stvgbert.datasets.demo.settings import MODEL_SIZE, DemoSettings
 from stvgbert.datasets.splits import SplitSettings
 from stvgbert.project.retrain_settings import RetrainSettings
 from stvgbert.proposals.settings import ProposalSettings
-from stvgbert.settings import Settings
+from stvgbert.settings import Settings, merged
 from stvgbert.systems.table import SYSTEMS
 from stvgbert.video.settings import FrameSettings
 
 AUTO = "auto"
 """Stands for the default: the preset's value, or what suits the dataset."""
 DEMO_ROOT = "demo"
+OWN_DETECTOR = {"tube-matcher": {"tubes": "detector"}}
 
 EXECUTION_SETTINGS = {"activation_checkpointing", "micro_batch", "workers"}
 """Training settings that trade speed for memory, and leave the model the same."""
@@ -76,13 +77,16 @@ class Params(SystemSections):
     def _resolve_auto(cls, values: Any) -> Any:
         values = _without_auto(values)
         match values:
+            case {"proposals": dict(stated)} if _sets_up_a_detector(stated):
+                values = merged(OWN_DETECTOR, values)
+        match values:
             case {"data": {"root": str(root)}} if Path(root) == Path(DEMO_ROOT):
-                suited = {
+                suited = OWN_DETECTOR | {
                     "frames": {"size": MODEL_SIZE},
                     "proposals": ProposalSettings.for_demo(),
                     "retrain": {"system": "stvgbert"},  # It needs no download, and no index.
                 }
-                return _merged(suited, values)
+                return merged(suited, values)
         return values
 
     def of(self, system: str) -> Any:
@@ -92,20 +96,20 @@ class Params(SystemSections):
     def shaping(self, system: str) -> dict[str, Any]:
         """The sections that shape the system's model, as plain values."""
         own = self.of(system).model_dump(mode="json", exclude={"train": EXECUTION_SETTINGS})
-        return self.model_dump(
-            mode="json",
-            by_alias=True,
-            include={name.replace("-", "_") for name in SYSTEMS[system].sections},
-        ) | {system: own}
+        include = {name.replace("-", "_") for name in SYSTEMS[system].sections}
+        sections = self.model_dump(mode="json", by_alias=True, include=include)
+        if own.get("tubes") == "index":
+            sections["index"] = self.zero_shot.index_settings().model_dump(mode="json")
+        return sections | {system: own}
+
+
+def _sets_up_a_detector(stated: dict[str, Any]) -> bool:
+    """Whoever names the matcher's detector, or changes how it is run, wants it used."""
+    usual = ProposalSettings().model_dump(mode="json", exclude={"detector"})
+    return bool(merged(usual, stated) != usual)
 
 
 def _without_auto(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     return {key: _without_auto(inner) for key, inner in value.items() if inner != AUTO}
-
-
-def _merged(base: Any, over: Any) -> Any:
-    if not (isinstance(base, dict) and isinstance(over, dict)):
-        return over
-    return base | {key: _merged(base.get(key), value) for key, value in over.items()}

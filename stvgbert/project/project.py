@@ -70,6 +70,11 @@ class Project:
         """This machine's state, unknown to git and DVC: checkpoints, locks, probe results."""
         return self.root / ".stvgbert"
 
+    @property
+    def index_folders(self) -> tuple[Path, ...]:
+        """Wherever the project may hold index entries. The tube matcher's proposals can be such."""
+        return self.scratch / "index", self.artifacts / "index", self.artifacts / "proposals"
+
     def dataset(self) -> "Dataset":
         """The validated and split dataset."""
         from stvgbert.datasets.dataset import Dataset

@@ -7,7 +7,7 @@ import numpy as np
 from stvgbert.datasets.dataset import by_video
 from stvgbert.datasets.records import Record
 from stvgbert.evaluation.metrics import score_sentences
-from stvgbert.proposals.store import Proposal, Proposals
+from stvgbert.proposals.store import Proposal
 from stvgbert.tube import Tube, box_iou
 
 MEASURES = ("recall", "best_m_viou", "best_trimmed_m_viou", "random_m_viou")
@@ -26,7 +26,9 @@ def is_positive(proposal: Proposal, truth: Tube) -> bool | None:
 
 
 def measure(
-    records: Sequence[Record], proposals_of: Callable[[str], Proposals], protocol: str = "official"
+    records: Sequence[Record],
+    proposals_of: Callable[[Record], list[Proposal]],
+    protocol: str = "official",
 ) -> dict[str, float]:
     """MEASURES in percent, over the `n` records that have boxes.
 
@@ -34,10 +36,9 @@ def measure(
     whole proposal, of its best proposal cut to the true span, and of one drawn at random.
     """
     rows, counts = [], []
-    for video, of_video in by_video(r for r in records if r.boxes is not None).items():
-        proposals = proposals_of(video)
+    for of_video in by_video(r for r in records if r.boxes is not None).values():
         for record in of_video:
-            candidates = proposals.within(record.segment)
+            candidates = proposals_of(record)
             rows.append(_measure_one(record, candidates, protocol))
             counts.append(len(candidates))
     if not rows:

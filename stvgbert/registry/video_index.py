@@ -10,22 +10,22 @@ from stvgbert.index.store import IndexFolders, StoredIndex, is_writable
 from stvgbert.project.project import Project, find_root
 from stvgbert.search.catalog import Catalog
 from stvgbert.systems.grounder import Grounder
-from stvgbert.systems.zero_shot.grounder import ZeroShotGrounder
+from stvgbert.systems.index_grounder import IndexGrounder
 
 INDEX = "index"
 HOME = ".stvgbert"
 
 
 def with_index(grounder: Grounder, folders: IndexFolders) -> Grounder:
-    """Make `grounder` read and fill this index. The two networks have no use for one."""
-    if isinstance(grounder, ZeroShotGrounder):
+    """Make `grounder` read and fill this index, if it has a use for one."""
+    if isinstance(grounder, IndexGrounder):
         grounder.index_of = lru_cache(maxsize=1)(StoredIndex(folders, grounder.models).index_of)
     return grounder
 
 
 def project_index(project: Project) -> IndexFolders:
     """Only the `index` stage may write to its output, so commands keep their entries beside it."""
-    return IndexFolders(project.scratch / INDEX, (project.artifacts / INDEX,))
+    return IndexFolders(project.scratch / INDEX, project.index_folders)
 
 
 def folder_index(folder: Path, home: Path | None = None) -> IndexFolders:
@@ -39,7 +39,7 @@ def folder_index(folder: Path, home: Path | None = None) -> IndexFolders:
 def with_dataset_index(grounder: Grounder, dataset: Path, videos: Collection[str]) -> Grounder:
     """For `predict`. The videos enter the catalog, or a later `index` would prune their entries."""
     folders = _dataset_index(dataset)
-    if folders.own and isinstance(grounder, ZeroShotGrounder):
+    if folders.own and isinstance(grounder, IndexGrounder):
         with StoredIndex(folders, grounder.models).lock("catalog"):
             catalog = Catalog(dataset, folders.own)
             catalog.scan(videos)
@@ -73,8 +73,8 @@ def _project_near(folder: Path) -> Project | None:
 def _reading_others(own: Path | None, folder: Path, project: Project | None) -> IndexFolders:
     """Whatever the project or a folder above has analysed need not be analysed again."""
     homes = [one / HOME for one in (folder.resolve(), *folder.resolve().parents)]
-    homes += [project.scratch, project.artifacts] if project else []
-    others = (home / INDEX for home in homes if os.path.isdir(home / INDEX))  # noqa: PTH112
+    indexes = [*(home / INDEX for home in homes), *(project.index_folders if project else ())]
+    others = filter(os.path.isdir, indexes)
     return IndexFolders(own and own.absolute(), tuple(others))
 
 

@@ -27,13 +27,18 @@ ROWS = {
         "baseline": "baseline",
         "fo": "baseline+FO",
         "fo-fi": "baseline+FO+FI",
-        FULL: "baseline+FO+FI+GE",
+        "fo-fi-ge": "baseline+FO+FI+GE",
+        "trimmed": "+ trimming",
+        "features": "+ colour and motion features",
+        "boxes": "+ closest positive and box refinement",
+        FULL: "+ the index's sentence encoder (full)",
     },
 }
-"""In the papers' order, under the papers' names."""
+"""In the papers' order, under the papers' names. Those that start with + are ours."""
 GLOSSARIES = {
     "stvgbert": "TVG is the temporal branch, SVG the spatial one, and Tem. GT the true span.",
-    "tube-matcher": "FO is the focal loss, FI the frozen language encoder, and GE the gender loss.",
+    "tube-matcher": "FO is the focal loss, FI the frozen language encoder, and GE the gender loss. "
+    "The rows that start with + are not the paper's, and each adds to the row above it.",
 }
 
 RowScores = dict[str, list[SentenceScore]]
@@ -47,7 +52,8 @@ def summarise(
 
     A sentence's scores are averaged over the seeds before videos are drawn.
     """
-    by_seed = {row: [values_of(run[row]) for run in runs.values()] for row in ROWS[system]}
+    scored = [row for row in ROWS[system] if all(row in run for run in runs.values())]
+    by_seed = {row: [values_of(run[row]) for run in runs.values()] for row in scored}
     means = {row: np.mean(values, axis=0) for row, values in by_seed.items()}
     rows = {}
     for row, values in means.items():

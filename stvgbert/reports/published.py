@@ -54,7 +54,7 @@ ABLATIONS: dict[tuple[str | None, str], dict[str, Figures]] = {
         "baseline": _figures(27.75),
         "fo": _figures(28.80),
         "fo-fi": _figures(29.06),
-        "full": _figures(30.02),
+        "fo-fi-ge": _figures(30.02),
     },
 }
 """By the benchmark that the paper ran it on, and the system."""

@@ -125,8 +125,8 @@ def _ablation_table(report: Report, system: str) -> Table:
     columns += [Column("Range over seeds")] if len(seeds) > 1 else []
     columns += [Column(kind or MEASURES[name], "Quoted") for kind, name in quoted_places]
     rows = []
-    for row, label in ROWS[system].items():
-        result = results[row]
+    for row, result in results.items():
+        label = ROWS[system][row]
         cells = [*_cells(result, places), cell(result.get("against_full", {}), key, "+")]
         if len(seeds) > 1:
             cells.append(Cell(f"{min(result['by_seed']):.1f} to {max(result['by_seed']):.1f}"))

@@ -6,14 +6,22 @@ from stvgbert.console import say
 from stvgbert.errors import StvgbertError
 from stvgbert.files import atomic, remove
 from stvgbert.project.project import Project
+from stvgbert.project.yaml_file import load_yaml
 from stvgbert.stages import train
 from stvgbert.systems.table import SYSTEMS
 
+GRAPH = "ablations/dvc.yaml"
 ABLATED = [name for name, system in SYSTEMS.items() if system.variants]
 
 
 def ablated_systems(project: Project) -> list[str]:
     return [system for system in ABLATED if system in project.params.systems]
+
+
+def variants_of(project: Project, system: str) -> list[str]:
+    """Those that the project has a stage for. One from an earlier release has fewer."""
+    stages = load_yaml((project.root / GRAPH).read_bytes(), GRAPH)["stages"]
+    return list(stages[f"ablate-{system}"]["matrix"]["variant"])
 
 
 def model_name(system: str, variant: str, seed: str) -> str:

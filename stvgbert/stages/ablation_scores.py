@@ -11,11 +11,12 @@ from stvgbert.evaluation.metrics import SentenceScore, score_sentences
 from stvgbert.files import fingerprint, read_json, write_json
 from stvgbert.project.project import Project
 from stvgbert.registry.provenance import data_hash
+from stvgbert.registry.video_index import project_index, with_index
 from stvgbert.reports.ablations import RowScores
-from stvgbert.stages.ablation import check_call, model_name
+from stvgbert.stages.ablation import check_call, model_name, variants_of
 from stvgbert.stages.evaluate import labelled_test, score_test
+from stvgbert.systems.grounder import Grounder
 from stvgbert.systems.loading import load_grounder
-from stvgbert.systems.predict import predict
 from stvgbert.systems.table import SYSTEMS, TRUE_SPAN
 
 
@@ -24,11 +25,10 @@ def run(project: Project, system: str, seed: str) -> None:
     dataset = project.dataset()
     truth, file = labelled_test(dataset), scores_file(project, system, seed)
     queries = [record.unanswered() for record in truth]
-    models = {
-        name: project.model(model_name(system, name, seed)) for name in SYSTEMS[system].variants
-    }
+    variants = variants_of(project, system)
+    models = {name: project.model(model_name(system, name, seed)) for name in variants}
     metrics, scores = {}, {}
-    for row, answers in _rows(system, models, dataset.root, queries):
+    for row, answers in _rows(project, system, models, queries):
         write_records(file.with_name(f"{row}.jsonl"), answers)
         if row.endswith(TRUE_SPAN):
             answers = [_cut(answer, label) for answer, label in zip(answers, truth, strict=True)]
@@ -62,13 +62,14 @@ def read_scores(file: Path, expected: str) -> RowScores | None:
 
 
 def _rows(
-    system: str, models: dict[str, Path], root: Path, queries: list[Record]
+    project: Project, system: str, models: dict[str, Path], queries: list[Record]
 ) -> Iterator[tuple[str, list[Record]]]:
-    if module := SYSTEMS[system].ablation_rows:
-        yield from import_module(module).rows(models, root, queries)
-    else:
-        for variant, folder in models.items():
-            yield variant, predict(load_grounder(folder), root, queries)
+    def load(folder: Path) -> Grounder:
+        return with_index(load_grounder(folder), project_index(project))
+
+    module = SYSTEMS[system].ablation_rows
+    assert module
+    yield from import_module(module).rows(models, project.data, queries, load)
 
 
 def _cut(answer: Record, label: Record) -> Record:

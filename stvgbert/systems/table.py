@@ -6,7 +6,7 @@ from typing import Any
 from stvgbert.settings import Settings
 from stvgbert.systems.few_shot.settings import FEW_SHOT, FewShotSettings
 from stvgbert.systems.one_stage.settings import StvgbertSettings
-from stvgbert.systems.tube_matcher.settings import MatcherSettings
+from stvgbert.systems.tube_matcher.settings import MatcherSettings, table_1_variants
 from stvgbert.systems.zero_shot.settings import ZeroShotSettings
 
 ZERO_SHOT = "zero-shot"
@@ -32,7 +32,7 @@ class System:
     variants: dict[str, dict[str, Any]] = field(default_factory=dict)
     """Its ablations. Each sets every switch, so that the main settings cannot alter its meaning."""
     ablation_rows: str | None = None
-    """The module whose `rows` answers for its ablation table, unless each variant is one row."""
+    """The module whose `rows` answers for its ablation table."""
 
 
 SYSTEMS = {
@@ -60,12 +60,8 @@ SYSTEMS = {
             trainer="stvgbert.stages.trainers.tube_matcher",
             stores=("proposals",),
             sections=("proposals",),
-            variants={
-                "baseline": {"focal_loss": False, "freeze_language": False, "gender_loss": False},
-                "fo": {"focal_loss": True, "freeze_language": False, "gender_loss": False},
-                "fo-fi": {"focal_loss": True, "freeze_language": True, "gender_loss": False},
-                "full": {"focal_loss": True, "freeze_language": True, "gender_loss": True},
-            },
+            variants=table_1_variants(),
+            ablation_rows="stvgbert.systems.matcher_ablation",
         ),
         System(
             ZERO_SHOT,

@@ -9,7 +9,6 @@ from stvgbert.project.project import Project
 from stvgbert.project.scaffold import init
 from stvgbert.reports.ablations import ROWS
 from stvgbert.stages import ablation, ablation_scores, evaluate
-from stvgbert.systems import stvgbert_ablation
 from stvgbert.systems.grounder import Grounder
 from stvgbert.systems.table import SYSTEMS
 from stvgbert.tube import Tube
@@ -38,7 +37,7 @@ def test_table_3_comes_from_four_models_that_never_see_the_true_span(tmp_path, m
         loaded.append(Scripted(folder))
         return loaded[-1]
 
-    monkeypatch.setattr(stvgbert_ablation, "load_grounder", load)
+    monkeypatch.setattr(ablation_scores, "load_grounder", load)
     ablation_scores.run(project, "stvgbert", "0")
     metrics = read_json(project.metrics("ablation/stvgbert-0"))
     assert {row: figures["m_viou"] for row, figures in metrics.items()} == {

@@ -8,6 +8,7 @@ from stvgbert.files import write_json
 from stvgbert.pipeline.ablation import targets
 from stvgbert.stages import ablation
 from stvgbert.systems.table import SYSTEMS
+from stvgbert.systems.tube_matcher.settings import AS_PUBLISHED
 from tests.reports.projects import labels, make_project
 
 BOTH = {"systems": ["stvgbert", "tube-matcher"]}
@@ -38,19 +39,28 @@ def test_the_main_model_is_never_trained_again(tmp_path, trained):
 
 
 def test_main_settings_that_are_a_variant_stand_for_that_variant(tmp_path, trained):
-    project = make_project(tmp_path, labels(), {"tube-matcher.gender_loss": False})
+    project = make_project(tmp_path, labels(), {"tube-matcher.encoder_language": False})
     run_all(project, "tube-matcher", "0")
-    switches = {
-        name.removeprefix("ablation/tube-matcher-"): (
-            m.focal_loss,
-            m.freeze_language,
-            m.gender_loss,
-        )
-        for name, params in trained.items()
-        for m in [params.tube_matcher]
-    }
-    assert switches == {"baseline-0": (0, 0, 0), "fo-0": (1, 0, 0), "full-0": (1, 1, 1)}
-    assert project.model("ablation/tube-matcher-fo-fi-0").is_dir()
+    assert len(trained) == 6 and "ablation/tube-matcher-boxes-0" not in trained
+    assert project.model("ablation/tube-matcher-boxes-0").is_dir()
+
+
+def test_the_first_four_matchers_are_the_papers(tmp_path, trained):
+    run_all(make_project(tmp_path, labels()), "tube-matcher", "0")
+    matchers = [params.tube_matcher for params in trained.values()][:4]
+    switches = [(m.focal_loss, m.freeze_language, m.gender_loss) for m in matchers]
+    assert switches == [(0, 0, 0), (1, 0, 0), (1, 1, 0), (1, 1, 1)]
+    for matcher in matchers:
+        assert not matcher.inference.trim
+        assert not any(getattr(matcher, addition) for addition in AS_PUBLISHED)
+
+
+def test_a_project_from_an_earlier_release_ablates_the_variants_that_it_has(tmp_path):
+    project = make_project(tmp_path, labels(), {"systems": ["tube-matcher"]})
+    graph = tmp_path / ablation.GRAPH
+    graph.write_text(graph.read_text().replace("fo-fi-ge, features, boxes, ", ""))
+    stages = [address.partition("@")[2] for address in targets(project)]
+    assert stages == ["baseline-0", "fo-0", "fo-fi-0", "full-0", "0"]
 
 
 @pytest.mark.parametrize("system", ablation.ABLATED)
@@ -65,7 +75,7 @@ def test_a_fine_tuned_system_is_refused_before_any_training(tmp_path, trained, s
 
 def test_only_the_chosen_systems_are_ablated(tmp_path):
     project = make_project(tmp_path, labels(), {"systems": ["zero-shot", "tube-matcher"]})
-    assert len(targets(project)) == 5
+    assert len(targets(project)) == 8
     assert all("tube-matcher@" in address for address in targets(project))
     with pytest.raises(StvgbertError, match="Add one to `systems`"):
         targets(make_project(tmp_path, labels(), {"systems": ["zero-shot"]}))

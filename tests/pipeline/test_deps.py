@@ -30,11 +30,12 @@ def test_each_row_of_the_table_has_its_stages(system):
 
 
 @pytest.mark.parametrize(
-    ("system", "own"), [("stvgbert", "one_stage"), ("tube-matcher", "tube_matcher")]
+    ("system", "used"),
+    [("stvgbert", {"one_stage"}), ("tube-matcher", {"tube_matcher", "zero_shot", "few_shot"})],
 )
-def test_training_uses_no_other_systems_code(system, own):
+def test_neither_network_is_trained_with_the_others_code(system, used):
     folders = {file.parent for file in source_files(SYSTEMS[system].trainer)}
-    assert {folder.name for folder in folders if folder.parent.name == "systems"} == {own}
+    assert {folder.name for folder in folders if folder.parent.name == "systems"} == used
 
 
 def test_fingerprints_follow_imported_code_and_the_release_follows_all(tmp_path):

@@ -130,7 +130,7 @@ def test_no_value_from_the_parameters_reaches_a_shell(stage, monkeypatch):
     params.write_text(text.replace("systems: [", "systems: ['x; touch owned', "))
     with dvc_repo(Path.cwd()) as repo:
         stages = [one for one in repo.index.stages if "owned" in one.addressing]
-    assert len(stages) == 11 and not any("owned" in one.cmd for one in stages)
+    assert len(stages) == 14 and not any("owned" in one.cmd for one in stages)
 
     params.write_text(text)
     monkeypatch.setenv("DVC_STAGE", "ablations/dvc.yaml:ablate-stvgbert@full-0; touch owned")

@@ -134,16 +134,13 @@ def test_equations_1_and_2(span, shift, verdict):
 
 
 def test_recall_and_ceilings():
-    class Two:
-        def within(self, _segment):
-            return [proposal_of((0, 20), [0, 0, 10, 10]), proposal_of((0, 20), [50, 0, 60, 10])]
-
+    two = [proposal_of((0, 20), [0, 0, 10, 10]), proposal_of((0, 20), [50, 0, 60, 10])]
     records = [
         make_record("found", (5, 15), (0, 0, 10, 10)),
         make_record("missed", (5, 15), (20, 0, 30, 10)),
         make_record("no boxes", (5, 15), None),
     ]
-    assert measure(records, lambda _video: Two()) == {
+    assert measure(records, lambda _record: two) == {
         "n": 2,
         "proposals_per_sentence": 2,
         "recall": 50,
@@ -184,7 +181,7 @@ def test_the_default_detector_follows_real_people(shared, tmp_path):
     root = shared / "real" / "people"
     records = [r for r in read_records(root / "annotations.jsonl") if "campus" in r.video]
     found = propose(root / records[0].video, tmp_path, ProposalSettings())
-    assert measure(records, lambda _video: found)["best_m_viou"] > 60
+    assert measure(records, lambda _record: found.all)["best_m_viou"] > 60
 
 
 def test_real_cuts_are_found(shared):

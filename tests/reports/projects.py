@@ -61,7 +61,7 @@ def evaluate_with(project, system, tubes):
 def ablate_with(project, system, seed, tubes, **other_rows):
     """Run the ablation's scoring stage. Every row answers `tubes`, but for those named."""
 
-    def table(_system, _models, _root, queries):
+    def table(_project, _system, _models, queries):
         for row in ROWS[system]:
             yield row, [query.answered(other_rows.get(row, tubes)[query.id]) for query in queries]
 

@@ -7,10 +7,9 @@ import torch
 from stvgbert.language.people import Person
 from stvgbert.language.vocabulary import COLOURS
 from stvgbert.systems.tube_matcher import filters
-from stvgbert.systems.tube_matcher.inputs import named_colours
 from stvgbert.systems.tube_matcher.loss import UNSTATED, equation_3
 from stvgbert.systems.tube_matcher.network import Outputs
-from stvgbert.systems.tube_matcher.ranking import likeliest_run
+from stvgbert.systems.tube_matcher.sentences import named_colours
 from stvgbert.systems.tube_matcher.settings import MatcherSettings
 from tests.matcher_factories import proposal_of
 
@@ -18,23 +17,31 @@ ALL = np.ones(3, bool)
 LN2 = math.log(2)
 
 
-def losses(gender=0, **settings):
+def losses(gender=0, positive=1, **settings):
     """One sentence with a positive and a negative tube, and a network that is wholly unsure."""
-    outputs = Outputs(torch.zeros(2), torch.zeros(2, 2), torch.zeros(2, 3), torch.ones(2, 3, 2))
+    outputs = Outputs(
+        match=torch.zeros(2),
+        gender=torch.zeros(1, 2),
+        inside=torch.zeros(1, 3),
+        boundary_offsets=torch.ones(1, 3, 2),
+        box_offsets=torch.zeros(1, 3, 4),
+    )
     batch = {
-        "ids": torch.zeros(1, 4),
         "sentence_index": torch.tensor([0, 0]),
-        "positive": torch.tensor([1.0, 0.0]),
-        "gender": torch.tensor([gender, gender]),
+        "first_tubes": torch.tensor([0]),
+        "positive": torch.tensor([positive, 0.0]),
+        "gender": torch.tensor([gender]),
         "box_mask": torch.tensor([[True, True, False], [True, True, True]]),
-        "boundary_offsets": torch.tensor([[[-1, 5], [1, 3], [0, 0]], [[-1.0, -1]] * 3]),
+        "boundary_offsets": torch.tensor([[[-1.0, 5], [1, 3], [0, 0]]]),
+        "box_offsets": torch.tensor([[[9.0] * 4, [0.5] * 4, [9.0] * 4]]),
+        "has_box": torch.tensor([[0.0, 1, 0]]),
     }
     found = equation_3(outputs, batch, MatcherSettings(**settings))
     return {name: value.item() for name, value in found.items()}
 
 
 def test_equation_3_by_hand():
-    expected = {"match": 2 * 0.25 * LN2, "gender": LN2, "frame": LN2, "boundary": LN2}
+    expected = {"match": 2 * 0.25 * LN2, "gender": LN2, "frame": LN2, "boundary": LN2, "box": 1.9}
     assert losses() == pytest.approx(expected, abs=1e-3)
 
 
@@ -45,10 +52,9 @@ def test_the_loss_switches_and_weights():
     assert losses(train={"frame_weight": 3})["frame"] == pytest.approx(3 * LN2)
 
 
-def test_trimming_finds_the_action_and_leaves_an_unsure_tube_whole():
-    assert likeliest_run(np.array([0.1, 0, 0.9, 0.4, 0.9, 0.9, 0, 0.1])) == (2, 5)
-    for probability in (0, 0.2, 1):
-        assert likeliest_run(np.full(9, probability)) == (0, 8)
+def test_an_absent_sentence_teaches_only_that_no_tube_matches():
+    expected = dict.fromkeys(["gender", "frame", "boundary", "box"], 0)
+    assert losses(positive=0) == pytest.approx(expected | {"match": 2 * 0.25 * LN2})
 
 
 def test_the_colour_filter_reads_the_named_garment():

@@ -22,8 +22,9 @@ from stvgbert.proposals.settings import ProposalSettings
 from stvgbert.stages import proposals
 from stvgbert.stages.trainers import tube_matcher as train_matcher
 from stvgbert.systems.tube_matcher.bundle import bundle_models, with_bundled_models
+from stvgbert.systems.tube_matcher.labels import BOUNDARIES
 from stvgbert.training.checkpoint import Checkpoint
-from stvgbert.training.loop import train
+from stvgbert.training.loop import Trainer, train
 from stvgbert.tube import box_iou
 from stvgbert.video.encode import write_video
 from tests.factories import make_record
@@ -70,7 +71,11 @@ def project(tmp_path_factory):
         "model": {"text_model": tiny_bert(root / "bert"), "width": 32, "cross_layers": 1},
         "train": {"epochs": 40, "validate_every": 40, "batch_size": 6, "learning_rate": 5e-3},
     }
-    values = {"data": {"root": "data"}, "proposals": TINY_PROPOSALS, "tube-matcher": matcher}
+    values = {
+        "data": {"root": "data"},
+        "proposals": TINY_PROPOSALS.model_dump(),
+        "tube-matcher": matcher,
+    }
     project = Project(root, Params.parse(values, "test"))
     records, videos = [], {}
     for number, colours in enumerate([*permutations(["red", "blue", "yellow"], 2), ("red",)]):
@@ -107,12 +112,6 @@ def unseen(tmp_path_factory):
     return film(tmp_path_factory.mktemp("unseen") / "a.mp4", ["blue", "red"], (14, 24))
 
 
-def set_inference(grounder, **changes):
-    network = grounder.ranker.network
-    inference = network.config.inference.model_copy(update=changes)
-    network.config = network.config.model_copy(update={"inference": inference})
-
-
 def test_the_stage_reports_recall_and_repeats_nothing(project):
     metrics = read_json(project.metrics("proposals"))
     assert metrics["train"]["recall"] == 100
@@ -122,7 +121,7 @@ def test_the_stage_reports_recall_and_repeats_nothing(project):
 
 @pytest.mark.parametrize("attribute_filter", [True, False])
 def test_the_colour_word_moves_the_tube(grounder, unseen, attribute_filter):
-    set_inference(grounder, attribute_filter=attribute_filter)
+    grounder.ranker.network.set_inference(attribute_filter=attribute_filter)
     for side, colour in enumerate(["blue", "red"]):
         tube = grounder.ground(unseen, sentence(colour))
         assert box_iou(tube.boxes_at(18), np.array(box(side, 18, (14, 24)))) > 0.6
@@ -130,7 +129,7 @@ def test_the_colour_word_moves_the_tube(grounder, unseen, attribute_filter):
 
 def test_trimming_is_a_setting(grounder, unseen):
     assert grounder.ground(unseen, sentence("red")).span == pytest.approx((14, 24), abs=3)
-    set_inference(grounder, trim=False)
+    grounder.ranker.network.set_inference(trim=False)
     assert grounder.ground(unseen, sentence("red")).span == (0, FRAMES)
 
 
@@ -208,8 +207,8 @@ def test_augmented_windows_keep_the_action(project, max_boxes):
     rng = np.random.default_rng(0)
     for index in range(len(pairs)):
         example = pairs.draw(index, rng)
-        assert [0 < len(tube.features) <= max_boxes for tube in example.tubes] == [True, True]
-        assert (example.boundary_offsets >= 0).all(1).sum() >= 2
+        assert [0 < len(one.steps) <= max_boxes for one in example.windows] == [True, True]
+        assert (example.targets[:, BOUNDARIES] >= 0).all(1).sum() >= 2
 
 
 @pytest.mark.parametrize("frozen", [True, False])
@@ -222,6 +221,31 @@ def test_fine_tuning_starts_from_the_saved_weights(project, grounder):
     tuned = task_of(with_matcher(project, train={"init_from": str(project.model("tube-matcher"))}))
     saved = grounder.ranker.network.match[0].weight.cpu()
     assert torch.equal(tuned.network.match[0].weight, saved)
+
+
+def test_fine_tuning_keeps_the_kind_of_tubes_that_the_model_knows(project):
+    parent = {"init_from": str(project.model("tube-matcher"))}
+    tuned = with_matcher(project, tubes="index", train=parent)
+    assert task_of(tuned).network.config.proposals == project.params.proposals
+
+
+@pytest.mark.slow
+def test_the_paper_preset_takes_a_step_and_grounds_a_video(project, unseen, tmp_path):
+    values = project.params.model_dump(by_alias=True) | {"tube-matcher": {"preset": "paper"}}
+    paper = Project(project.root, Params.parse(values, "test"))
+    task = task_of(paper)
+    network = task.network
+    assert [len(network.language.layers), len(network.vision), len(network.cross)] == [9, 5, 5]
+
+    parts = ["embed_words.0", "vision.0.attention.query", "cross.4.across.query", "match.0"]
+    before = {name: network.get_submodule(name).weight.detach().clone() for name in parts}
+    assert before["match.0"].shape == (768, 768)
+    trainer = Trainer(task, paper.params.tube_matcher.train, [], Checkpoint(tmp_path / "no.pt", ""))
+    trainer.step(0, trainer.batches())
+    assert [name for name in parts if before[name].equal(network.get_submodule(name).weight)] == []
+
+    task.save(tmp_path)
+    assert stvgbert.load(tmp_path).ground(unseen, sentence("red")).span == (0, FRAMES)
 
 
 def test_training_without_any_positive_tube_is_refused(project):

@@ -10,7 +10,6 @@ from stvgbert.nn.saving import CONFIG
 from stvgbert.project.project import Project
 from stvgbert.stages import proposals
 from stvgbert.stages.trainers.network import Recipe, fit
-from stvgbert.systems.tube_matcher.pairs import StoredProposals
 from stvgbert.systems.tube_matcher.settings import SYSTEM, InferenceSettings, MatcherSettings
 from stvgbert.systems.tube_matcher.task import MatcherTask
 
@@ -21,14 +20,14 @@ def run(project: Project, name: str) -> None:
 
 def recipe(project: Project, dataset: Dataset) -> Recipe:
     settings: MatcherSettings = project.params.tube_matcher
-    store = proposals.job(project).store
+    videos = proposals.stored_tubes(project, dataset)
     # The best epoch is chosen with the default `inference`, so that it cannot affect the weights.
     trained = settings.model_copy(update={"inference": InferenceSettings()})
-    videos = StoredProposals(dataset.videos, store)
-    build = partial(MatcherTask, trained, project.params.proposals, videos)
-    pretrained = [] if settings.train.init_from else [model_revision(settings.model.text_model)]
+    build = partial(MatcherTask, trained, videos)
+    starts_from_bert = not (settings.train.init_from or settings.encoder_language)
+    pretrained = [model_revision(settings.model.text_model)] if starts_from_bert else []
     finish = partial(_set_inference, settings.inference)
-    return Recipe(SYSTEM, settings.train, build, store.tag, pretrained, finish)
+    return Recipe(SYSTEM, settings.train, build, videos.store.tag, pretrained, finish)
 
 
 def _set_inference(inference: InferenceSettings, folder: Path) -> None:

@@ -1,6 +1,7 @@
 """The numbers that describe a track, and each of its steps, to the learned terms.
 
 Saved models' weights are tied to these features, whose version `FewShotConfig` records.
+So are those of a tube matcher that reads the index.
 """
 
 from typing import Any
@@ -47,10 +48,14 @@ def step_features(track: IndexedTrack, size: int, prior: NDArray[np.float64]) ->
         shares = [np.interp(track.frames, track.crop_frames, one) for one in np.eye(crops)]
         looks = np.array(shares, np.float32).T @ track.embeddings
         looks -= MEAN_LOOKS_REMOVED * looks.mean(0)
+    return {"geometry": step_geometry(track), "looks": looks, "prior": prior[:, None]}
+
+
+def step_geometry(track: IndexedTrack) -> NDArray[np.float64]:
+    """A row for each step: its `box_features`, and how the box changes just before and after."""
     place = _placement(track.boxes)
     changes = [_at(track, place, side * CHANGE_SECONDS) - place for side in (-1, 1)]
-    geometry = np.hstack([box_features(track)["geometry"], np.hstack(changes) / SLOW_SPEED])
-    return {"geometry": geometry, "looks": looks, "prior": prior[:, None]}
+    return np.hstack([box_features(track)["geometry"], np.hstack(changes) / SLOW_SPEED])
 
 
 def box_features(track: IndexedTrack) -> Features:

@@ -7,15 +7,18 @@ from typing import IO
 
 import torch
 
+from stvgbert.index.models import Models
 from stvgbert.nn.device import pick_device
 from stvgbert.nn.tokens import SentenceTokenizer
 from stvgbert.proposals.proposer import Proposer
 from stvgbert.proposals.store import Proposals
 from stvgbert.systems.grounder import Grounder, Query
+from stvgbert.systems.index_grounder import IndexGrounder
 from stvgbert.systems.last_video import LastVideo
 from stvgbert.systems.tube_matcher.bundle import with_bundled_models
 from stvgbert.systems.tube_matcher.network import Matcher
 from stvgbert.systems.tube_matcher.ranking import Ranker
+from stvgbert.systems.tube_matcher.tubes import DetectedTubes, IndexedTubes
 from stvgbert.tube import Span, Tube
 from stvgbert.video.probe import Video
 
@@ -27,17 +30,19 @@ analysis."""
 @dataclass(frozen=True)
 class AnalysedPart:
     part: Span
-    proposals: Proposals
+    tubes: DetectedTubes
 
 
-class MatcherGrounder(Grounder):
+class DetectorMatcher(Grounder):
+    """Finds its tubes with the paper's own detector and tracker."""
+
     def __init__(self, ranker: Ranker, proposer: Proposer) -> None:
         self.ranker, self.proposer = ranker, proposer
         self._last: LastVideo[AnalysedPart] = LastVideo()
 
     @torch.inference_mode()
     def candidates(self, video: Video, queries: Sequence[Query], top: int) -> list[list[Tube]]:
-        self.ranker.tokenizer.report_long([query.sentence for query in queries])
+        _report_long(self.ranker, queries)
         by_part: dict[Span, list[Query]] = {}
         for query in queries:
             start, end = query.bounds(video.frame_count)
@@ -49,17 +54,41 @@ class MatcherGrounder(Grounder):
         return [answers[query] for query in queries]
 
     def _rank(self, video: Video, part: Span, queries: list[Query], top: int) -> list[list[Tube]]:
-        def analyse(file: IO[bytes]) -> AnalysedPart:
+        def propose(file: IO[bytes]) -> AnalysedPart:
             self.proposer.write(video, file, part)
-            return AnalysedPart(part, Proposals(file))
+            return AnalysedPart(part, DetectedTubes(Proposals(file)))
 
-        with self._last.analysis(video, analyse, lambda kept: kept.part == part) as analysed:
-            return self.ranker.rank(analysed.proposals, queries, top)
+        with self._last.analysis(video, propose, lambda kept: kept.part == part) as analysed:
+            return self.ranker.rank(analysed.tubes, queries, top)
 
 
-def load(folder: Path) -> MatcherGrounder:
-    network, device = Matcher.load(folder), pick_device()
-    tokenizer = SentenceTokenizer.load(folder, network.config.model.max_tokens)
+class IndexMatcher(IndexGrounder):
+    """Takes its tubes from the video's index entry."""
+
+    def __init__(self, ranker: Ranker, models: Models) -> None:
+        super().__init__(models)
+        self.ranker = ranker
+
+    def candidates(self, video: Video, queries: Sequence[Query], top: int) -> list[list[Tube]]:
+        _report_long(self.ranker, queries)
+        tubes = IndexedTubes(self.index_of(video), self.ranker.network.config.feature_width)
+        with torch.inference_mode():
+            return self.ranker.rank(tubes, queries, top)
+
+
+def _report_long(ranker: Ranker, queries: Sequence[Query]) -> None:
+    if isinstance(ranker.reader, SentenceTokenizer):
+        ranker.reader.report_long([query.sentence for query in queries])
+
+
+def load(folder: Path) -> DetectorMatcher | IndexMatcher:
+    device = pick_device()
+    network = Matcher.load(folder).to(device).eval()
     config = network.config
+    tokenizer = SentenceTokenizer.load(folder, config.model.max_tokens) if config.text else None
+    if config.index:
+        models = Models(config.index)
+        return IndexMatcher(Ranker(network, tokenizer or models, device), models)
+    assert config.proposals and tokenizer
     proposer = Proposer(with_bundled_models(folder, config.proposals, config.revisions))
-    return MatcherGrounder(Ranker(network.to(device).eval(), tokenizer, device), proposer)
+    return DetectorMatcher(Ranker(network, tokenizer, device), proposer)

@@ -1,14 +1,12 @@
 """The zero-shot system: rank the tracks of a video's index against the sentence."""
 
-from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from collections.abc import Sequence
 from pathlib import Path
 
-from stvgbert.index.entry import VideoIndex
-from stvgbert.index.lazy import LazyIndex
 from stvgbert.index.models import Models
 from stvgbert.nn.saving import read_settings
-from stvgbert.systems.grounder import Grounder, Query, VideoPath, checked_video
+from stvgbert.systems.grounder import Query, VideoPath, checked_video
+from stvgbert.systems.index_grounder import IndexGrounder
 from stvgbert.systems.zero_shot.explanation import explain
 from stvgbert.systems.zero_shot.question import read_question
 from stvgbert.systems.zero_shot.ranking import Ranker
@@ -20,14 +18,11 @@ from stvgbert.video.probe import Video
 EXPLAINED = 5
 
 
-class ZeroShotGrounder(Grounder):
+class ZeroShotGrounder(IndexGrounder):
     def __init__(self, settings: ZeroShotSettings, models: Models, ranker: Ranker) -> None:
-        self.settings, self.models, self.ranker = settings, models, ranker
+        super().__init__(models)
+        self.settings, self.ranker = settings, ranker
         self.min_score = settings.min_score
-        self.index_of: Callable[[Video], VideoIndex] = lru_cache(maxsize=1)(
-            partial(LazyIndex, models=models)
-        )
-        """By default the last video's is kept in memory, and nothing is written."""
 
     def candidates(self, video: Video, queries: Sequence[Query], top: int) -> list[list[Tube]]:
         index, ranked = self.index_of(video), []
