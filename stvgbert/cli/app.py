@@ -1,5 +1,7 @@
 """The program. Commands import what they need when called, so that `--help` is instant."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -32,7 +34,17 @@ for module in (ground, search, score, validate, render, convert, init, run, repo
 app.add_typer(models.app, name="models")
 
 
+def _collect_garbage_seldom() -> None:
+    """Importing torch or Great Expectations makes a great many objects that live until exit.
+
+    Searching them for cycles, during the import and again at exit, costs time and frees nothing.
+    """
+    gc.set_threshold(*gc.get_threshold()[:2], 200)
+    atexit.register(gc.freeze)
+
+
 def main(arguments: list[str] | None = None) -> None:
+    _collect_garbage_seldom()
     try:
         app(arguments, prog_name="stvgbert")
     except StvgbertError as error:
