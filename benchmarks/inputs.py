@@ -7,7 +7,6 @@ import av
 import cv2
 import numpy as np
 
-from stvgbert.datasets.demo.figure import draw_person, pose_of
 from stvgbert.datasets.demo.settings import HEIGHT, WIDTH
 from stvgbert.datasets.demo.story import invent_story
 from stvgbert.tube import Boxes
@@ -23,16 +22,18 @@ def footage(path: Path, seconds: int, height: int = 720, seed: int = 0) -> Path:
     layers = (rng.normal(0, 22, (rows, 2 * rows, 3)) for rows in (6, 40, height // 4))
     wall = sum((cv2.resize(layer, (2 * width, height)) for layer in layers), np.float64(128))
     wall = np.clip(wall, 0, 255).astype(np.uint8)
+    figures = []
+    for person in story.people:
+        look = replace(person.look, height=person.look.height * height / HEIGHT)
+        scaled = replace(person, look=look, feet=person.feet * (width / WIDTH, height / HEIGHT))
+        figures.append(scaled.figures(np.arange(len(person.feet)) / FPS))
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", FPS, {"preset": "fast"})
         stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
         for frame in range(seconds * FPS):
             canvas = np.roll(wall, frame, axis=1)[:, :width].copy()
-            for person in story.people:
-                step = frame % len(person.feet)
-                x, y = person.feet[step] * (width / WIDTH, height / HEIGHT)
-                look = replace(person.look, height=person.look.height * height / HEIGHT)
-                draw_person(canvas, look, (x, y), pose_of(person.action_at(step), frame / FPS))
+            for of_person in figures:
+                of_person[frame % len(of_person)].draw(canvas, frame % len(of_person))
             container.mux(stream.encode(av.VideoFrame.from_ndarray(canvas, "rgb24")))
         container.mux(stream.encode())
     return path

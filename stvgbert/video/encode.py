@@ -41,7 +41,7 @@ def write_video(
                 picture = np.pad(picture, ((0, height % 2), (0, width % 2), (0, 0)), mode="edge")
             if index == 0:
                 encoder.height, encoder.width = picture.shape[:2]
-            frame = av.VideoFrame.from_ndarray(picture, "rgb24")
+            frame = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(picture), "rgb24")
             frame = converter.reformat(frame, format="yuv420p", threads=1)
             pts = max(pts + 1, round(CLOCK * (index / rate if times is None else times[index])))
             frame.pts, frame.time_base = pts, encoder.time_base

@@ -1,6 +1,6 @@
 import numpy as np
 
-from stvgbert.datasets.demo.figure import ACTIONS, draw_person, pose_of
+from stvgbert.datasets.demo.figure import ACTIONS, Figure, pose_of
 from stvgbert.datasets.demo.generate import generate
 from stvgbert.datasets.demo.settings import DemoSettings
 from stvgbert.datasets.demo.story import invent_story
@@ -36,6 +36,9 @@ def test_only_the_sentence_tells_who_and_when():
 def test_the_box_fits_the_drawn_figure():
     for action in [None, *ACTIONS]:
         canvas = np.zeros((192, 320, 3), np.uint8)
-        box = draw_person(canvas, STORIES[0].people[0].look, (160, 170), pose_of(action, 0.3))
+        feet, pose = np.array([[100, 150], [160, 170]]), pose_of(action, np.array([0, 0.3]))
+        figure = Figure(STORIES[0].people[0].look, feet, pose)
+        figure.draw(canvas, 1)
+        box = figure.boxes[1]
         ys, xs = np.nonzero(canvas.any(axis=2))
         np.testing.assert_allclose(box, [xs.min(), ys.min(), xs.max(), ys.max()], atol=2.5)

@@ -1,15 +1,17 @@
-"""Drawing one person in one pose."""
+"""Drawing one person in one pose, on any frame of a video."""
 
-import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from stvgbert.tube import Image
+from stvgbert.tube import Boxes, Image
 
 Colour = tuple[int, ...]
-Point = tuple[float, float]
+PerFrame = NDArray[np.float64]
+Point = tuple[float | PerFrame, float | PerFrame]
 """In body heights from the point between the feet; y is up and x is the way the person faces."""
 Limb = tuple[Point, Point]
 """The middle joint, then the end."""
@@ -43,9 +45,9 @@ def _pair(joint: Point, end: Point) -> tuple[Limb, Limb]:
     return ((-joint[0], joint[1]), (-end[0], end[1])), (joint, end)
 
 
-def pose_of(action: str | None, seconds: float) -> Pose:
+def pose_of(action: str | None, seconds: PerFrame) -> Pose:
     """Walking, or one of ACTIONS; limbs swing with time."""
-    swing = 0.03 * math.sin(7 * seconds)
+    swing = 0.03 * np.sin(7 * seconds)
     arms = _pair((0.15, 0.62), (0.16 + swing, 0.47))
     legs = _pair((0.07, 0.24), (0.08 + swing, 0.05))
     match action:
@@ -67,36 +69,49 @@ def pose_of(action: str | None, seconds: float) -> Pose:
     return Pose(arms, legs)
 
 
-def draw_person(canvas: Image, look: Look, feet: Point, pose: Pose) -> list[float]:
-    """Draw on `canvas`, and return the box around the figure."""
-    corners: list[Point] = []
+class Figure:
+    """A person's shapes on every frame. They are placed all at once, which is far quicker."""
 
-    def pixels(point: Point, radius: float = 0) -> tuple[int, int]:
-        x, y = feet[0] + look.facing * point[0] * look.height, feet[1] - point[1] * look.height
-        reach = radius * look.height
-        corners.extend([(x - reach, y - reach), (x + reach, y + reach)])
-        return round(x * 2**SUBPIXEL_BITS), round(y * 2**SUBPIXEL_BITS)
+    def __init__(self, look: Look, feet: NDArray[np.float64], pose: Pose) -> None:
+        """`feet` is (frames, 2), in pixels."""
+        self._shapes: list[tuple[NDArray[np.int32], int, Colour]] = []
+        corners = []
+        for points, radius, colour in _shapes(look, pose):
+            xs = [feet[:, 0] + look.facing * x * look.height for x, _ in points]
+            ys = [feet[:, 1] - y * look.height for _, y in points]
+            pixels, reach = np.transpose([xs, ys]), radius * look.height
+            corners += [pixels - reach, pixels + reach]
+            subpixels = np.ascontiguousarray(np.rint(pixels * 2**SUBPIXEL_BITS), np.int32)
+            self._shapes.append((subpixels, round(2 * reach), colour))
+        outline = np.concatenate(corners, axis=1)
+        self.boxes: Boxes = np.hstack([outline.min(axis=1), outline.max(axis=1)])
+        """(frames, 4), around the figure."""
 
-    def stroke(points: list[Point], radius: float, colour: Colour) -> None:
-        line = np.array([pixels(point, radius) for point in points], np.int32)
-        thickness = round(2 * radius * look.height)
-        cv2.polylines(canvas, [line], False, colour, thickness, cv2.LINE_AA, SUBPIXEL_BITS)
+    def draw(self, canvas: Image, frame: int) -> None:
+        for subpixels, thickness, colour in self._shapes:
+            points = subpixels[frame]
+            if thickness:
+                cv2.polylines(
+                    canvas, [points], False, colour, thickness, cv2.LINE_AA, SUBPIXEL_BITS
+                )
+            else:
+                cv2.fillConvexPoly(canvas, points, colour, cv2.LINE_AA, SUBPIXEL_BITS)
 
+
+def _shapes(look: Look, pose: Pose) -> Iterator[tuple[list[Point], float, Colour]]:
+    """From back to front: each stroke's points, radius and colour. With no radius it is filled."""
     (hip_x, hip_y), (neck_x, neck_y), (head_x, head_y) = pose.hip, pose.neck, pose.head
     if look.female:
         for side in (-0.07, 0.07):
-            stroke([(head_x + side, head_y), (head_x + 1.4 * side, head_y - 0.12)], 0.04, look.hair)
+            yield [(head_x + side, head_y), (head_x + 1.4 * side, head_y - 0.12)], 0.04, look.hair
     for side, (knee, foot) in zip((-0.05, 0.05), pose.legs, strict=True):
-        stroke([(hip_x + side, hip_y), knee, foot], 0.05, look.bottom)
+        yield [(hip_x + side, hip_y), knee, foot], 0.05, look.bottom
     if look.female:
-        outline = [(-0.1, 0.02), (0.1, 0.02), (0.19, -0.19), (-0.19, -0.19)]
-        skirt = np.array([pixels((hip_x + x, hip_y + y)) for x, y in outline], np.int32)
-        cv2.fillConvexPoly(canvas, skirt, look.bottom, cv2.LINE_AA, SUBPIXEL_BITS)
-    stroke([(hip_x, hip_y + 0.07), (neck_x, neck_y - 0.04)], 0.11, look.top)
+        skirt = [(-0.1, 0.02), (0.1, 0.02), (0.19, -0.19), (-0.19, -0.19)]
+        yield [(hip_x + x, hip_y + y) for x, y in skirt], 0, look.bottom
+    yield [(hip_x, hip_y + 0.07), (neck_x, neck_y - 0.04)], 0.11, look.top
     for side, (elbow, hand) in zip((-0.08, 0.08), pose.arms, strict=True):
-        stroke([(neck_x + side, neck_y), elbow, hand], 0.04, look.top)
-        stroke([hand, hand], 0.04, look.skin)
-    stroke([(head_x, head_y + 0.01)] * 2, HEAD_RADIUS, look.hair)
-    stroke([(head_x, head_y - 0.02)] * 2, 0.8 * HEAD_RADIUS, look.skin)
-    xs, ys = zip(*corners, strict=True)
-    return [min(xs), min(ys), max(xs), max(ys)]
+        yield [(neck_x + side, neck_y), elbow, hand], 0.04, look.top
+        yield [hand, hand], 0.04, look.skin
+    yield [(head_x, head_y + 0.01)] * 2, HEAD_RADIUS, look.hair
+    yield [(head_x, head_y - 0.02)] * 2, 0.8 * HEAD_RADIUS, look.skin

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from stvgbert.datasets.demo.backdrop import draw_backdrop
-from stvgbert.datasets.demo.figure import draw_person, pose_of
+from stvgbert.datasets.demo.figure import Figure
 from stvgbert.datasets.demo.sentences import describe
 from stvgbert.datasets.demo.settings import HEIGHT, SOURCE, WIDTH, DemoSettings
 from stvgbert.datasets.demo.story import Story, invent_story
 from stvgbert.datasets.records import ANNOTATIONS, Record, Split, write_records
 from stvgbert.parallel import on_all_cores
-from stvgbert.tube import Boxes, Image, clip_boxes
+from stvgbert.tube import Image, clip_boxes
 from stvgbert.video.encode import write_video
 
 # By a video's number, so that a larger demo keeps a smaller one's splits.
@@ -32,8 +32,11 @@ def _make_video(folder: Path, seed: int, number: int) -> list[Record]:
     rng = np.random.default_rng([seed, number])
     story = invent_story(rng)
     name = f"demo-{number:04d}"
-    boxes = np.zeros((len(story.people), story.scenes[-1][1], 4))
-    write_video(folder / "videos" / f"{name}.mp4", _film(rng, story, boxes), story.fps, threads=1)
+    seconds = np.arange(story.scenes[-1][1]) / float(story.fps)
+    figures = [person.figures(seconds + index) for index, person in enumerate(story.people)]
+    boxes = np.array([[one.boxes[at] for at, one in enumerate(of_person)] for of_person in figures])
+    pictures = _film(rng, story, figures)
+    write_video(folder / "videos" / f"{name}.mp4", pictures, story.fps, threads=1)
     records: list[Record] = []
     for person, track in zip(story.people, clip_boxes(boxes, WIDTH, HEIGHT).round(1), strict=True):
         others = [other for other in story.people if other is not person]
@@ -52,15 +55,14 @@ def _make_video(folder: Path, seed: int, number: int) -> list[Record]:
     return records
 
 
-def _film(rng: np.random.Generator, story: Story, boxes: Boxes) -> Iterator[Image]:
-    """Yield each frame, filling in `boxes` (people, frames, 4) on the way."""
+def _film(rng: np.random.Generator, story: Story, figures: list[list[Figure]]) -> Iterator[Image]:
+    """Yield each frame. `figures` is by person, and then by frame."""
+    depths = np.transpose([person.feet[:, 1] for person in story.people])
+    far_to_near = depths.argsort(axis=1, kind="stable").tolist()
     for scene in story.scenes:
         backdrop = draw_backdrop(rng)
         for frame in range(*scene):
             canvas = backdrop.copy()
-            far_to_near = sorted(enumerate(story.people), key=lambda item: item[1].feet[frame, 1])
-            for index, person in far_to_near:
-                pose = pose_of(person.action_at(frame), frame / float(story.fps) + index)
-                x, y = person.feet[frame].tolist()
-                boxes[index, frame] = draw_person(canvas, person.look, (x, y), pose)
+            for index in far_to_near[frame]:
+                figures[index][frame].draw(canvas, frame)
             yield canvas

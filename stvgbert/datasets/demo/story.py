@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from stvgbert.datasets.demo.figure import ACTIONS, Look
+from stvgbert.datasets.demo.figure import ACTIONS, Figure, Look, PerFrame, pose_of
 from stvgbert.datasets.demo.settings import HEIGHT, WIDTH
 from stvgbert.tube import Span
 
@@ -46,8 +46,14 @@ class Person:
     """(frames, 2): where the person stands."""
     acts: list[Act]
 
-    def action_at(self, frame: int) -> str | None:
-        return next((a.action for a in self.acts if a.span[0] <= frame < a.span[1]), None)
+    def figures(self, seconds: PerFrame) -> list[Figure]:
+        """The figure to draw on each frame. `seconds` is the clock by which the limbs swing."""
+        figures = [Figure(self.look, self.feet, pose_of(None, seconds))] * len(self.feet)
+        for act in self.acts:
+            start, end = act.span
+            acting = Figure(self.look, self.feet, pose_of(act.action, seconds))
+            figures[start:end] = [acting] * (end - start)
+        return figures
 
 
 @dataclass(frozen=True)
