@@ -1,4 +1,4 @@
-"""Means over sentences, with bootstrap intervals by video."""
+"""Means over sentences, with bootstrap intervals by recording."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -7,6 +7,7 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from stvgbert.datasets.recordings import recordings
 from stvgbert.datasets.records import Kind, Record
 from stvgbert.evaluation.metrics import THRESHOLDS, SentenceScore
 
@@ -20,9 +21,9 @@ KINDS: tuple[str, ...] = get_args(Kind)
 RESAMPLES = 2000
 CONFIDENCE = 95
 MAX_DRAWN = 2000
-"""More videos than this are drawn in this many bundles, which bounds the time and the memory.
+"""More recordings than this are drawn in this many bundles, which bounds the time and the memory.
 
-Bundles of independent videos are independent too, so the interval keeps its meaning.
+Bundles of independent recordings are independent too, so the interval keeps its meaning.
 """
 
 Values = NDArray[np.float64]
@@ -43,9 +44,11 @@ def leading(figures: Mapping[str, Any]) -> str:
 
 
 def estimate(truth: Sequence[Record], values: Values, chosen: ArrayLike = True) -> Estimate:
-    """Over the sentences that the mask `chosen` marks. One video alone gives no interval."""
+    """Over the sentences that the mask `chosen` marks. One recording gives no interval."""
     mask = np.broadcast_to(chosen, len(truth))
-    numbers = np.unique([record.video for record in truth], return_inverse=True)[1]
+    numbers = np.zeros(len(truth), int)
+    for number, members in enumerate(recordings(truth, {})):
+        numbers[members] = number
     result: Estimate = {"n": int(mask.sum())}
     intervals = {}
     for key, column in zip(MEASURES, values.T, strict=True):
@@ -53,9 +56,9 @@ def estimate(truth: Sequence[Record], values: Values, chosen: ArrayLike = True) 
         if not known.any():
             continue
         result[key] = round(float(column[known].mean()), 2)
-        # Sentences about one video succeed and fail together, so whole videos are drawn.
-        videos = np.unique(numbers[known], return_inverse=True)[1] % MAX_DRAWN
-        totals, counts = np.bincount(videos, column[known]), np.bincount(videos)
+        # Sentences about one recording succeed and fail together, so whole recordings are drawn.
+        units = np.unique(numbers[known], return_inverse=True)[1] % MAX_DRAWN
+        totals, counts = np.bincount(units, column[known]), np.bincount(units)
         if len(counts) > 1:
             draws, tail = _draws(len(counts)), (100 - CONFIDENCE) / 2
             means = (draws @ totals) / (draws @ counts)
@@ -71,7 +74,7 @@ def estimate_by_kind(truth: Sequence[Record], values: Values) -> Estimate:
 
 
 @lru_cache(maxsize=4)
-def _draws(videos: int) -> NDArray[np.uint8]:
-    """How often each video is drawn (RESAMPLES, videos). Seeded, so that reports repeat."""
-    shares = np.full(videos, 1 / videos)
-    return np.random.default_rng(0).multinomial(videos, shares, RESAMPLES).astype(np.uint8)
+def _draws(units: int) -> NDArray[np.uint8]:
+    """How often each unit is drawn (RESAMPLES, units). Seeded, so that reports repeat."""
+    shares = np.full(units, 1 / units)
+    return np.random.default_rng(0).multinomial(units, shares, RESAMPLES).astype(np.uint8)

@@ -12,7 +12,7 @@ from stvgbert.reports.presence import presence_tables
 from stvgbert.reports.verdicts import MEANINGS, own_answer_warnings
 
 SYNTHETIC = "synthetic demo"
-INTERVALS = f"Intervals are {CONFIDENCE}% bootstrap intervals by video."
+INTERVALS = f"Intervals are {CONFIDENCE}% bootstrap intervals by recording."
 PROPOSAL_MEASURES = {
     "proposals_per_sentence": "Tubes per sentence",
     "recall": "Recall",

@@ -41,6 +41,13 @@ def test_more_sentences_about_the_same_videos_do_not_narrow_the_interval():
     assert often["intervals"] == once["intervals"]
 
 
+def test_more_clips_of_the_same_recordings_do_not_narrow_the_interval():
+    vious = np.linspace(0, 1, 10)
+    clips = [record.replace(group=f"match {n // 8}") for n, record in enumerate(about(range(80)))]
+    whole = estimate(about(range(10)), scored(vious))
+    assert estimate(clips, scored(np.repeat(vious, 8)))["intervals"] == whole["intervals"]
+
+
 def test_one_video_gives_no_interval():
     assert estimate(about([0, 0]), scored([0.2, 0.6]))["intervals"] == {}
 
