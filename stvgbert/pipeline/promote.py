@@ -3,14 +3,18 @@
 from pathlib import Path
 
 from stvgbert.console import say
+from stvgbert.datasets.records import read_records
 from stvgbert.errors import StvgbertError
+from stvgbert.evaluation.paired import paired_lead
 from stvgbert.files import read_json
 from stvgbert.pipeline.dvc.stage_states import stage_states
+from stvgbert.pipeline.report_scores import question
 from stvgbert.project.project import Project
+from stvgbert.registry.held_out import recording_numbers
 from stvgbert.registry.index import WEIGHTS, Registry, Version
-from stvgbert.registry.promotion import NEW, Metrics
+from stvgbert.registry.promotion import NEW, HeldOutAnswers, Metrics, fair_points
 from stvgbert.registry.versions import folder_digest, intact, register, serve, weights_digest
-from stvgbert.reports.estimates import MEASURES, leading
+from stvgbert.stages.evaluate import TEST_PREDICTIONS
 from stvgbert.systems.loading import load_grounder
 from stvgbert.systems.table import SYSTEMS, ZERO_SHOT
 
@@ -60,15 +64,31 @@ def _lost_comparison(
             return None if decision.promoted else lost
         if decision.promoted and name != ZERO_SHOT and name in decision.scores:
             return f"lost to {decision.promoted} at {decision.at}. {decision.reason}"
-    if name in tested and ZERO_SHOT in tested:
-        key = leading(tested[name])
-        ours, theirs = tested[name][key], tested[ZERO_SHOT][key]
-        if ours < theirs:
-            return (
-                f"loses to {ZERO_SHOT} on the test split: {MEASURES[key]} {ours:.2f} "
-                f"against {theirs:.2f}."
-            )
-    return None
+    return _loss_on_test(project, name) if {name, ZERO_SHOT} <= tested.keys() else None
+
+
+def _loss_on_test(project: Project, system: str) -> str | None:
+    """By `retrain`'s points, on the test labels that `evaluate` had both systems answer."""
+    files = {name: project.predictions(name) / TEST_PREDICTIONS for name in (system, ZERO_SHOT)}
+    if not all(file.exists() for file in files.values()):
+        return None
+    saved = {name: {question(one): one for one in read_records(f)} for name, f in files.items()}
+    dataset = project.dataset()
+    labels = (one for one in dataset.split("test") if one.is_label)
+    truth = [one for one in labels if all(question(one) in its for its in saved.values())]
+    if not truth:
+        return None
+    answers = {name: [its[question(one)] for one in truth] for name, its in saved.items()}
+    recording_of = recording_numbers(dataset)
+    held_out = HeldOutAnswers(truth, [recording_of[one.video] for one in truth], answers)
+    points, _ = fair_points(held_out, project.params.evaluate.protocol)
+    lead = paired_lead(points[system] - points[ZERO_SHOT], held_out.recordings)
+    if lead.points >= 0:
+        return None
+    return (
+        f"scores {points[system].mean():.2f} and {ZERO_SHOT} scores {points[ZERO_SHOT].mean():.2f} "
+        f"on {len(truth)} test sentence(s) from {lead.recordings} recording(s): {lead}."
+    )
 
 
 def _test_metrics(project: Project) -> dict[str, Metrics]:

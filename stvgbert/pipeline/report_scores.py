@@ -90,7 +90,7 @@ class ScoredTestSplit:
         truth = [label for label in labels if label.span]
         for system, answers in list(self.systems.items()):
             given = list(islice(answers.unread, len(labels)))
-            if _questions(given) == _questions(labels):
+            if list(map(question, given)) == list(map(question, labels)):
                 answers.scores += score_sentences(truth, given, answers.protocol).values()
             else:
                 del self.systems[system]
@@ -103,5 +103,6 @@ def _without_boxes(record: Record) -> Record:
     return Record.model_construct(ALL_FIELDS, **(vars(record) | {"boxes": None}))
 
 
-def _questions(records: list[Record]) -> list[tuple[object, ...]]:
-    return [(record.id, record.video, record.sentence, record.segment) for record in records]
+def question(record: Record) -> tuple[object, ...]:
+    """What a label shares with an answer to it."""
+    return record.id, record.video, record.sentence, record.segment

@@ -54,7 +54,7 @@ def judge(held_out: HeldOutAnswers, margin: float, protocol: str = "official") -
         reason = f"There is no {held_out.source} recording that neither model has seen."
         return Judgement(False, f"{reason} A comparison takes at least {MIN_RECORDINGS}.", scores)
 
-    points, accepted = _fair_points(held_out, protocol)
+    points, accepted = fair_points(held_out, protocol)
     leads = {
         name: paired_lead(points[NEW] - points[name], held_out.recordings)
         for name in answers
@@ -89,7 +89,7 @@ def sentence_points(
     return 100.0 * np.array([shares.get(one.id, not Verdict.of(its).found) for one, its in pairs])
 
 
-def _fair_points(
+def fair_points(
     held_out: HeldOutAnswers, protocol: str
 ) -> tuple[dict[str, NDArray[np.float64]], int]:
     """Each model's points, and how many labels are one model's own answer.

@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from stvgbert.datasets.dataset import Dataset, VideoFacts
+from stvgbert.datasets.records import write_records
 from stvgbert.errors import StvgbertError
 from stvgbert.files import file_digest
 from stvgbert.pipeline import retrain
@@ -109,15 +110,36 @@ def test_promoting_a_refused_model_by_hand_takes_force(project, train, cli):
     assert cli("models", "rollback").code == cli("models", "promote", "v2").code == 0
 
 
-@pytest.mark.parametrize(("ours", "code"), [(0.4, 1), (30, 0)])
-def test_promoting_a_model_that_zero_shot_beats_on_test(
-    project, train, cli, monkeypatch, ours, code
-):
-    train(4)
-    tested = {"stvgbert": {"m_viou": ours}, "zero-shot": {"m_viou": 22.3}}
-    monkeypatch.setattr("stvgbert.pipeline.promote._test_metrics", lambda project: tested)
-    outcome = cli("models", "promote", "stvgbert")
-    assert outcome.code == code and ("0.40 against 22.30" in outcome.err) == bool(code)
+@pytest.fixture
+def promote_after_evaluate(project, train, cli, monkeypatch):
+    """Each system has answered every test record, from frame 0 to the end that it is given."""
+
+    def run(ours, zero_shot):
+        train(ours)
+        ends = {"stvgbert": ours, "zero-shot": zero_shot}
+        for system, end in ends.items():
+            tube = make_record(span=(0, end)).tube()
+            answers = [label.answered(tube) for label in project.dataset().split("test")]
+            write_records(project.predictions(system) / "test.jsonl", answers)
+        tested = {system: {"m_viou": 10 * end} for system, end in ends.items()}
+        monkeypatch.setattr("stvgbert.pipeline.promote._test_metrics", lambda project: tested)
+        return cli("models", "promote", "stvgbert")
+
+    return run
+
+
+def test_promoting_a_model_that_zero_shot_beats_on_test(promote_after_evaluate):
+    outcome = promote_after_evaluate(ours=4, zero_shot=5)
+    assert outcome.code == 1 and "scores 40.00 and zero-shot scores 50.00 on 7 test" in outcome.err
+    assert promote_after_evaluate(ours=6, zero_shot=5).code == 0
+
+
+def test_zero_shots_accepted_hits_do_not_block_a_promotion(project, promote_after_evaluate):
+    dataset = project.dataset()
+    accepted = [record.replace(reviewed=True) for record in dataset.records]
+    replace(dataset, records=accepted).save(project.dataset_folder)
+    assert promote_after_evaluate(ours=2, zero_shot=10).code == 1
+    assert promote_after_evaluate(ours=8, zero_shot=10).code == 0
 
 
 def test_what_counts_as_new(project, train):
