@@ -7,7 +7,13 @@ from stvgbert.datasets.records import Record
 from stvgbert.errors import StvgbertError
 from stvgbert.files import write_json
 from stvgbert.project.project import Project
-from stvgbert.project.videos import VALIDATED, ReplacedVideo, current_digests, replaced_videos
+from stvgbert.project.videos import (
+    VALIDATED,
+    ReplacedVideo,
+    current_digests,
+    replaced_videos,
+    watch_hidden_videos,
+)
 
 CHECKS = "checks.json"
 
@@ -17,8 +23,9 @@ def run(project: Project) -> None:
 
     settings = project.params.data
     entries = list(validation.read_entries(project.data, settings.format))
-    named = {str(Path(settings.root, e.video)) for e in entries if isinstance(e, Record)}
-    digests = current_digests(project.root, named)
+    named = {entry.video for entry in entries if isinstance(entry, Record)}
+    watch_hidden_videos(project.root, project.data, named)
+    digests = current_digests(project.root, {str(Path(settings.root, name)) for name in named})
     result = validation.validate(project.data, entries, project.scratch)
     say(str(result))
     write_json(project.checked / CHECKS, result.to_json())

@@ -55,6 +55,14 @@ def test_a_second_run_does_nothing(finished):
     assert {"m_viou", "m_tiou", "viou@0.3", "viou@0.5", "n"} <= set(metrics)
     assert "splits.json" in git(finished, "ls-files").split()
     assert "nfiles: 6" in (finished / "data.dvc").read_text()
+    for command, shown in {
+        "status validate": "up to date",
+        "metrics show": "m_viou",
+        "plots show": "index.html",
+    }.items():
+        lines = []
+        dvc(finished, command.split(), lines.append)
+        assert shown in "".join(lines)
 
 
 def test_a_second_clone_gets_the_results_through_a_remote(finished, tmp_path):
@@ -134,6 +142,12 @@ def test_a_video_replaced_behind_a_link_is_validated_again(tmp_path):
     assert ran(root, "frames") == ["validate", "frames"]
     [packed] = (root / "artifacts/frames").iterdir()
     assert packed.name.startswith(file_digest(tmp_path / "footage/a.mp4"))
+
+    make_video(tmp_path / "footage/a.mp4", shade=100)
+    dvc(root, ["repro", "stages/dvc.yaml:frames"])
+    [packed] = (root / "artifacts/frames").iterdir()
+    assert packed.name.startswith(file_digest(tmp_path / "footage/a.mp4"))
+    assert ran(root, "frames") == ["validate"]
 
 
 def test_an_experiment_outlives_a_run_in_the_project(tmp_path):

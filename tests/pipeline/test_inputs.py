@@ -78,6 +78,21 @@ def test_a_copy_that_keeps_size_and_date_is_noticed(stage):
     assert replaced_videos(Path.cwd()) == [str(video)]
 
 
+@pytest.mark.parametrize(
+    ("video", "hidden"),
+    [("videos/a.mp4", False), ("linked/a.mp4", True), ("../outside/a.mp4", True)],
+)
+def test_validate_always_runs_if_dvc_cannot_see_a_video(stage, video, hidden):
+    make_video(Path("outside/a.mp4"))
+    Path("data/linked").symlink_to(Path("outside").resolve())
+    write_records(Path("data/annotations.jsonl"), [make_record(video=video)])
+    before = Path("dvc.yaml").read_text()
+    stage("validate", "validate")
+    after = Path("dvc.yaml").read_text()
+    assert after.count("always_changed") == hidden
+    assert after.replace("    always_changed: true\n", "") == before
+
+
 def test_stores_and_resumed_answers_follow_their_code(stage, monkeypatch, tmp_path):
     stage("validate")
     project = Project.open(

@@ -7,7 +7,7 @@ from stvgbert.console import say
 from stvgbert.project.dvc_command import dvc
 from stvgbert.project.project import GRAPH_FILES, VERSION_FILE, Project
 from stvgbert.project.user_files import protect_user_files
-from stvgbert.project.videos import replaced_videos
+from stvgbert.project.videos import always_validates, replaced_videos
 from stvgbert.project.yaml_file import load_yaml
 from stvgbert.source import release
 
@@ -33,7 +33,7 @@ def repro(root: Path, addresses: Sequence[str] = (), log: Callable[[str], None] 
     note_version(root)
     # DVC sees most replaced videos by itself. For the others, it has to be forced.
     for options in ([], ["--force", "--single-item"]):
-        if replaced_videos(root):
+        if replaced_videos(root) and not always_validates(root):
             dvc(root, ["repro", *options, "dvc.yaml:validate"], log)
     dvc(root, ["repro", *addresses], log)
 
