@@ -32,6 +32,10 @@ def emptied(one):
     one |= {"annotations": [{"result": []}], "predictions": [7]}
 
 
+def marked_on_the_timeline(one):
+    one |= {"annotations": [{"result": [{"type": "timelinelabels"}]}], "predictions": [7]}
+
+
 def skipped(one):
     one["annotations"] = [{"result": [], "was_cancelled": True}]
 
@@ -47,6 +51,8 @@ def skipped(one):
         (HIT, emptied, "rejected"),
         (EMPTY, len, "prediction"),
         (EMPTY, emptied, "absent"),
+        (HIT, marked_on_the_timeline, "query"),
+        (EMPTY, marked_on_the_timeline, "prediction"),
         (HIT.unanswered(), lambda one: one.update(annotations=[{"result": []}]), "query"),
         (HIT.replace(reviewed=True), len, "label"),
     ],

@@ -51,9 +51,12 @@ def _tracks(source: Path, context: Context) -> Iterator[ReturnedTrack]:
         results = _results(task, f"task {number}", context)
         tracks = [result for result in results if result.get("type") == "videorectangle"]
         ticks = sum(result.get("value") == {"choices": [ABSENT]} for result in results)
+        submitted = any(not attempt.was_cancelled for attempt in task.annotations)
         if len(tracks) + ticks < len(results):
             what = "Tasks with results that are not video rectangles, and were left out"
             context.note(what, f"task {number}")
+            # Whoever marked the target in another way did not say that it is absent.
+            submitted &= bool(tracks or ticks)
         regions = [Region.parse(one, f"{where}, region {n}") for n, one in enumerate(tracks, 1)]
         stated = {"video": _video_name(task.data), "sentence": task.data.sentence}
         for position, region in enumerate(regions or [None], 1):
@@ -64,7 +67,6 @@ def _tracks(source: Path, context: Context) -> Iterator[ReturnedTrack]:
             offer = read_offer(task.data.record, where)
             if not offer and task.predictions and not record.absent:
                 offer = Offer(prediction=True)
-            submitted = any(not attempt.was_cancelled for attempt in task.annotations)
             # A config may lack the checkbox, so a missing tick says nothing.
             absent = True if ticks else None
             yield ReturnedTrack(context.videos.described(record), found, offer, submitted, absent)
