@@ -6,6 +6,7 @@ REAL is a folder of datasets. INDEX is any folder: real footage is analysed into
 import shutil
 import sys
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -53,6 +54,17 @@ def unchanged(video: Path, index: Path, count: int = 1000) -> None:
                 shutil.copyfile(old.path(digest), new.path(file_digest(copy)))
         library.update()
         show([process(*PROGRAM, "index", scratch) for _ in range(3)])
+
+
+@app.command()
+def indexed(video: Path, sentence: str, model: str = "zero-shot", runs: int = 5) -> None:
+    """Whole `search` and `ground` commands, once VIDEO's folder is indexed. Gives median runs."""
+    times = {}
+    for name, target in (("search", video.parent), ("ground", video)):
+        call = *PROGRAM, name, target, sentence, "--model", model
+        _first, *later = (process(*call) for _ in range(1 + runs))
+        times[name] = {key: median(run[key] for run in later) for key in later[0]}
+    show(times)
 
 
 @app.command()
