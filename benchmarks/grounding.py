@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -48,8 +49,11 @@ def ours(folder: Path) -> None:
     grounder = stvgbert.load(folder / "model")
     grounder.ground(folder / "warm-up.mp4", SENTENCES[0])
     clip = Path(shutil.copy(folder / "clip.mp4", folder / "unseen.mp4"))
+    began = time.process_time()
     first = seconds(lambda: grounder.ground(clip, SENTENCES[0]))
-    report_to_parent(first=first, further=seconds(lambda: grounder.ground(clip, SENTENCES[1])))
+    busy = round(time.process_time() - began, 2)
+    further = seconds(lambda: grounder.ground(clip, SENTENCES[1]))
+    report_to_parent(first=first, first_processor_seconds=busy, further=further)
 
 
 @app.command()

@@ -1,6 +1,7 @@
 """Fingerprints of the package's own code, so that a stored result follows the code that made it."""
 
 import ast
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -51,7 +52,7 @@ def source_files(*modules: str) -> set[Path]:
 @cache
 def _imported_by(path: Path) -> list[Path]:
     names = []
-    for node in ast.walk(ast.parse(path.read_bytes())):
+    for node in _statements(ast.parse(path.read_bytes())):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and node.module:
@@ -59,6 +60,14 @@ def _imported_by(path: Path) -> list[Path]:
     skipped = tuple(f"{name}." for name in PLUMBING)
     ours = (n for n in names if n.startswith("stvgbert.") and not f"{n}.".startswith(skipped))
     return [file for file in map(_file_of, ours) if file.is_file()]
+
+
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """Like `ast.walk`, but it skips expressions, which are most nodes and hold no import."""
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, ast.expr):
+            yield child
+            yield from _statements(child)
 
 
 def _file_of(module: str) -> Path:

@@ -31,7 +31,7 @@ def job(project: Project) -> StoreJob:
     def start() -> Callable[[str], None]:
         import torch
 
-        from stvgbert.nn.device import pick_device
+        from stvgbert.nn.device import one_thread_on_apple_gpu, pick_device
         from stvgbert.systems.one_stage.features import write_features
         from stvgbert.systems.one_stage.learning.starting import starting_backbone
         from stvgbert.video.packed import PackedFrames
@@ -39,9 +39,12 @@ def job(project: Project) -> StoreJob:
         # A video per core: threads that share one picture wait for each other at every layer.
         torch.set_num_threads(max(1, core_count() // len(videos)))
         backbone = starting_backbone(settings).for_inference(pick_device())
-        return lambda digest: write_features(
-            backbone, PackedFrames(packed.store.path(digest)), store.path(digest)
-        )
+
+        @one_thread_on_apple_gpu()
+        def build(digest: str) -> None:
+            write_features(backbone, PackedFrames(packed.store.path(digest)), store.path(digest))
+
+        return build
 
     videos = {} if encoder.end_to_end else packed.videos
     return StoreJob("Features", store, videos, start, threaded=True, reads_videos=False)

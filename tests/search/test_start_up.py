@@ -8,6 +8,9 @@ import sys
 import pytest
 
 from stvgbert.nn.saving import write_config
+from stvgbert.systems.few_shot.grounder import save
+from stvgbert.systems.few_shot.learned import Learned
+from stvgbert.systems.zero_shot.grounder import load
 from stvgbert.systems.zero_shot.settings import ZeroShotSettings
 from tests.tiny import tiny_owl, tiny_siglip
 from tests.zero_shot.stand_ins import RED, film, person
@@ -49,10 +52,11 @@ def run(tmp_path_factory):
         (root / name).mkdir()
         film(root / name / "a.mp4", 6 + len(name), lambda frame: [(RED, person(20 + 5 * frame))])
     models = {"detector": tiny_owl(root / "owl"), "encoder": tiny_siglip(root / "siglip")}
-    write_config(root / "model", "zero-shot", ZeroShotSettings(**models, min_score=0))
+    write_config(root / "zero", "zero-shot", ZeroShotSettings(**models, min_score=0))
+    save(root / "few", load(root / "zero"), Learned(None, {}), {})
 
-    def run(setup, *commands):
-        calls = (f"app({[*call, '--model=model']}, standalone_mode=False)" for call in commands)
+    def run(setup, *commands, model="zero"):
+        calls = (f"app({[*call, '--model', model]}, standalone_mode=False)" for call in commands)
         code = "\n".join([setup, "from stvgbert.cli.app import app", *calls])
         env = os.environ | {"HF_ASSETS_CACHE": str(root / "assets")}
         output = subprocess.check_output([sys.executable, "-c", code], cwd=root, env=env)
@@ -75,11 +79,13 @@ def test_indexing_search_and_ground_need_nothing_that_only_posix_has(first_answe
     assert all(record["boxes"] for record in first_answers)
 
 
-def test_a_new_sentence_about_an_indexed_video_needs_no_torch(run, first_answers):
+@pytest.mark.parametrize("model", ["zero", "few"])
+def test_a_new_sentence_about_an_indexed_video_needs_no_torch(run, first_answers, model):
     sentence = "the green box rolls away"
     searched, grounded = run(
-        WITHOUT_TORCH,
+        WITHOUT_TORCH + WITHOUT_POSIX,
         ["search", "videos", sentence, "--top=1"],
         ["ground", "videos/a.mp4", sentence],
+        model=model,
     )
     assert searched["boxes"] and searched["boxes"] == grounded["boxes"]
