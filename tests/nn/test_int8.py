@@ -43,6 +43,19 @@ def test_every_stage_stays_close_to_fp32(architecture):
         assert error(found, exact) < 0.05
 
 
+def test_beside_bf16_it_takes_and_gives_bf16(monkeypatch):
+    monkeypatch.setattr("stvgbert.nn.backbone.pick_dtype", lambda _: torch.bfloat16)
+    backbone, batch = resnet(), pictures(1)
+    head = nn.Sequential(nn.Linear(128, MIN_LINEAR_WIDTH), nn.Linear(*[MIN_LINEAR_WIDTH] * 2))
+    network = nn.Sequential(backbone, head)
+    expected = network(batch)
+    assert backbone.for_inference(CPU).is_int8
+    use_int8_linears(network.to(torch.bfloat16))
+    found = network(batch)
+    assert found.dtype == torch.bfloat16
+    assert error(found, expected) < 0.05
+
+
 def test_a_pictures_features_depend_neither_on_its_neighbours_nor_on_the_threads():
     backbone, batch = resnet().for_inference(CPU), pictures(3)
     batch[1] = 0
