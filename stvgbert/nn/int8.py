@@ -34,7 +34,7 @@ class Int8Conv(nn.Module):
         rest = self.shift, *self.geometry, 1.0, 0, torch.float32
         if shortcut is None:
             return KERNELS.qconv_pointwise.default(*inputs, *rest, self.activation, [], "")
-        adding = 1.0, 0, "sum", 1.0, self.activation, [], ""
+        adding: tuple[Any, ...] = 1.0, 0, "sum", 1.0, self.activation, [], ""
         return KERNELS.qconv2d_pointwise.binary(*inputs, shortcut, *rest, *adding)
 
     def _weight_for(self, shape: torch.Size) -> Tensor:
@@ -87,6 +87,9 @@ def use_int8_linears(network: nn.Module) -> None:
     """Exchange the wide linear layers, where the device allows it. This rules out saving it."""
     for parent in list(network.modules()):
         for name, layer in list(parent.named_children()):
-            is_wide = isinstance(layer, nn.Linear) and min(layer.weight.shape) >= MIN_LINEAR_WIDTH
-            if is_wide and allows_int8(layer.weight.device):
+            if (
+                isinstance(layer, nn.Linear)
+                and min(layer.weight.shape) >= MIN_LINEAR_WIDTH
+                and allows_int8(layer.weight.device)
+            ):
                 setattr(parent, name, _Linear(layer))
