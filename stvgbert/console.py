@@ -2,12 +2,15 @@
 
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
 from datetime import timedelta
 from typing import TypeVar
 
 Item = TypeVar("Item")
 SECONDS_BETWEEN_LOG_LINES = 15
+progress_watcher: ContextVar[Callable[[str, int, int], None]] = ContextVar("progress_watcher")
+"""In a thread that sets it, `progress` shows nothing, and calls it with label, done and total."""
 
 
 def say(message: str) -> None:
@@ -16,6 +19,11 @@ def say(message: str) -> None:
 
 def progress(items: Iterable[Item], label: str, total: int) -> Iterator[Item]:
     """Yield `items`, showing the time left: a bar on a terminal, occasional lines in a log."""
+    if watcher := progress_watcher.get(None):
+        for done, item in enumerate(items, 1):
+            yield item
+            watcher(label, done, total)
+        return
     if sys.stderr.isatty():
         from rich.console import Console
         from rich.progress import track

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 from stvgbert.cli.app import main
+from tests.browser import open_browser
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -54,6 +55,12 @@ def cli(capsys):
         return Outcome(stop.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def browser(tmp_path):
+    with open_browser(tmp_path / "profile") as opened:
+        yield opened
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""`index` and `search`."""
+"""`index`, `search` and `serve`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -69,6 +69,42 @@ def search(
         with output.writing() as scratch:
             scratch.write_text(hits_page(folder, hits), encoding="utf-8")
         say(f"Wrote {html}.")
+
+
+@app.command()
+def serve(
+    folder: Annotated[
+        Path | None,
+        typer.Argument(
+            help="A folder of videos. The default is the project's data, else this one."
+        ),
+    ] = None,
+    model: Model = None,
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. Any but this machine's needs a token.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8765,
+    token: Annotated[
+        str | None,
+        typer.Option(envvar="STVGBERT_TOKEN", help="A secret that every client must give."),
+    ] = None,
+    allow_host: Annotated[
+        list[str] | None, typer.Option(help="Another name by which clients reach this server.")
+    ] = None,
+    follow_links: Annotated[
+        bool, typer.Option("--follow-links", help="Also serve videos linked from other folders.")
+    ] = False,
+    index_folder: IndexFolder = None,
+) -> None:
+    """Serve the HTTP API, and a page to search, look and correct, until stopped."""
+    from stvgbert.web.access import Access
+
+    access = Access(host, token or None, tuple(allow_host or ()))
+    if fault := access.fault():
+        raise typer.BadParameter(fault, param_hint="--token")
+    from stvgbert.web.server import serve
+
+    serve(folder, model, index_folder, follow_links, access, port)
 
 
 def _updated_library(folder: Path, model: str | None, index_folder: Path | None) -> "Library":

@@ -48,5 +48,10 @@ def measure_seconds(record: Record, video: VideoFacts, path: Path) -> Row:
     return {"stray_seconds": "; ".join(found) or None}
 
 
+def wording(sentence: str) -> list[str]:
+    """Sentences that differ only in case, spaces or a full stop are the same."""
+    return sentence.casefold().rstrip(". ").split()
+
+
 def _question(record: Record) -> tuple[str, ...]:
-    return posixpath.normpath(record.video), *record.sentence.casefold().rstrip(". ").split()
+    return posixpath.normpath(record.video), *wording(record.sentence)

@@ -3,21 +3,49 @@
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from stvgbert.errors import StvgbertError
 from stvgbert.project.project import GRAPH_FILES
 
+LOCK_LIST = ".dvc/tmp/rwlock"
+
 
 def writers(root: Path) -> dict[Path, int]:
     """The outputs being written, each with its `dvc` process's id. A killed one stays listed."""
+    return {root / path: holder["pid"] for path, holder in _locks(root, "write").items()}
+
+
+@contextmanager
+def paths_in_use(root: Path) -> Iterator[list[Path]]:
+    """What DVC is reading or writing. It turns to nothing else during the block, and waits for
+    three seconds at most. If DVC does not let us look, the whole project counts as in use."""
+    import psutil
+    from dvc.config import Config
+    from dvc.lock import LockError, make_lock
+    from dvc.rwlock import RWLOCK_LOCK
+
+    guard = (root / LOCK_LIST).with_name(RWLOCK_LOCK)
+    guard.parent.mkdir(parents=True, exist_ok=True)
+    hardlink = Config(str(root / ".dvc"))["core"].get("hardlink_lock", False)
+    with ExitStack() as held:
+        try:
+            held.enter_context(make_lock(str(guard), str(guard.parent), hardlink_lock=hardlink))
+            users = list(writers(root).items())
+            for path, readers in _locks(root, "read").items():
+                users += [(root / path, reader["pid"]) for reader in readers]
+        except LockError:
+            users = [(root, os.getpid())]
+        yield [path for path, process in users if psutil.pid_exists(process)]
+
+
+def _locks(root: Path, kind: str) -> dict[str, Any]:
     try:
-        locks = json.loads((root / ".dvc/tmp/rwlock").read_bytes()).get("write", {})
+        return dict(json.loads((root / LOCK_LIST).read_bytes()).get(kind, {}))
     except (FileNotFoundError, ValueError):  # The latter: DVC is rewriting it just now.
         return {}
-    return {root / path: holder["pid"] for path, holder in locks.items()}
 
 
 @contextmanager

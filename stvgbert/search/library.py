@@ -22,7 +22,7 @@ from stvgbert.systems.grounder import check_limits, sentence_fault
 from stvgbert.systems.zero_shot.grounder import ZeroShotGrounder
 from stvgbert.systems.zero_shot.question import read_question
 from stvgbert.systems.zero_shot.ranking import Candidate, distinct
-from stvgbert.tube import Tube
+from stvgbert.tube import Span, Tube
 
 SHORTLISTED = 2500
 JUDGED = 200
@@ -42,12 +42,16 @@ class Hit:
 
     def record(self, id: str | None = None) -> Record:
         """By default its id follows from the hit, so that several searches can share a file."""
-        index, place = self.index, [self.tube.span, self.tube.boxes[0].round().tolist()]
-        id = id or f"{Path(self.video).stem}-{fingerprint([self.video, self.sentence, place])[:8]}"
+        index, id = self.index, id or hit_id(self.video, self.sentence, self.tube)
         query = Record(id=id, video=self.video, sentence=self.sentence)
         return query.answered(self.tube).replace(
             fps=index.fps, frame_count=index.frame_count, width=index.width, height=index.height
         )
+
+
+def hit_id(video: str, sentence: str, tube: Tube) -> str:
+    place = [tube.span, *tube.boxes[:1].round().tolist()]
+    return f"{Path(video).stem}-{fingerprint([video, sentence, place])[:8]}"
 
 
 class VideoLibrary:
@@ -113,11 +117,7 @@ class VideoLibrary:
     def _search(
         self, sentence: str, top: int, min_score: float | None, videos: dict[str, str]
     ) -> list[Hit]:
-        grounder, upkeep = self.grounder, self.upkeep
-        with self._loading:
-            self._vectors = vectors = self._vectors.holding(
-                videos.values(), lambda digest: read_rows(upkeep.rows.path(digest))
-            )
+        grounder, upkeep, vectors = self.grounder, self.upkeep, self._vectors_of(videos)
         question, weights = read_question(sentence, grounder.models), grounder.ranker.weights.rank
         queries = [linear_query(question, weights, grounder.models, has) for has in (False, True)]
         judged = judge_likeliest(
@@ -138,6 +138,29 @@ class VideoLibrary:
             tube = grounder.finished(candidate.tube(index), index.times)
             hits.append(Hit(name, sentence, tube, candidate, index))
         return hits
+
+    def candidates(self, video: str, sentence: str, span: Span) -> list[Candidate]:
+        """The tracks of an indexed video that are in view during `span`, judged and best first.
+
+        Of very many, those are judged that are in view for longest.
+        """
+        grounder, videos = self.grounder, self.state.ready
+        if not (digest := videos.get(video)):
+            return []
+        spans = EntryFile(self.upkeep.entries.path(digest)).spans
+        overlaps = spans[:, 1].clip(max=span[1]) - spans[:, 0].clip(min=span[0])
+        numbers = [n for n in (-overlaps).argsort(kind="stable")[:JUDGED] if overlaps[n] > 0]
+        question = read_question(sentence, grounder.models)
+        judge = Judge(question, grounder.ranker, self._vectors_of(videos), self.upkeep.entries.path)
+        judged = filter(None, (judge((digest, int(number))) for number in numbers))
+        return sorted(judged, key=lambda candidate: -candidate.logit)
+
+    def _vectors_of(self, videos: dict[str, str]) -> VectorIndex:
+        with self._loading:
+            self._vectors = self._vectors.holding(
+                videos.values(), lambda digest: read_rows(self.upkeep.rows.path(digest))
+            )
+            return self._vectors
 
     def _publish(self, state: IndexState) -> None:
         for name, fault in state.skipped.items():

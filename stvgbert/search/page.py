@@ -59,10 +59,14 @@ def _pictures(folder: Path, hit: Hit) -> list[tuple[float, str]]:
         for frame, picture in read_frames(video, frames, picture_size(video, MAX_ZOOM * LONG_SIDE)):
             box = hit.tube.boxes_at(frame).reshape(2, 2) / (video.width, video.height)
             # The first picture shows where in the scene the object is, and the others what it is.
-            bgr = thumbnail(picture, box, size, MAX_ZOOM if found else 1)[..., ::-1]
-            jpeg = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1]
-            found.append((float(video.times[frame]), b64encode(jpeg.tobytes()).decode()))
+            jpeg = jpeg_bytes(thumbnail(picture, box, size, MAX_ZOOM if found else 1))
+            found.append((float(video.times[frame]), b64encode(jpeg).decode()))
     return found
+
+
+def jpeg_bytes(picture: Image) -> bytes:
+    bgr = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
 
 
 def thumbnail(picture: Image, box: NDArray[np.float64], size: Size, max_zoom: float) -> Image:

@@ -46,7 +46,7 @@ class Upkeep:
         self.folder, self.index, self.entries = folder, index, index.store
         self.rows = self.entries.made_by(RowMaker.__module__)
         self.rows.suffix = ".rows"
-        self._catalog = Catalog(folder, self.entries.folder)
+        self._catalog, self._prunes = Catalog(folder, self.entries.folder), True
 
     def run(self, publish: Callable[[IndexState], None]) -> None:
         """`publish` gets the state after the scan, and again after each video."""
@@ -76,19 +76,23 @@ class Upkeep:
             with self.index.lock("catalog"):
                 videos, state.skipped = self._catalog.scan()
                 self._catalog.save()
-                if videos:
+                if videos and self._prunes:
                     state.pruned = self._catalog.prune([self.entries.tag, self.rows.tag])
         else:
             videos, state.skipped = self._catalog.scan()
         pending: dict[str, list[str]] = {}
         for name, digest in videos.items():
-            fault = self._known_fault(digest)
+            fault = self.exclusion(name) or self._known_fault(digest)
             if fault or (digest in self.entries and digest in self.rows):
                 self._settle(state, [name], digest, fault)
             else:
                 pending.setdefault(digest, []).append(name)
                 state.waiting.add(name)
         return state, pending
+
+    def exclusion(self, name: str) -> str | None:
+        """Why a video is left out whatever its content, worded to follow its path."""
+        return None
 
     def _settle(self, state: IndexState, names: list[str], digest: str, fault: str | None) -> None:
         state.waiting.difference_update(names)

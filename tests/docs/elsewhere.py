@@ -4,6 +4,7 @@ DVC, INSTALL = "pipeline/test_dvc.py", "pipeline/test_install.py"
 REMOTE = f"{DVC}::test_a_second_clone_gets_the_results_through_a_remote"
 FINISHED = f"{DVC}::test_a_second_run_does_nothing"
 WHEEL = f"{INSTALL}::test_from_the_wheel_a_new_project_runs_the_tour_and_contacts_nothing"
+SERVER = "web/test_server.py::test_the_manuals_examples_work"
 
 RUN_BY = {
     "stvgbert run": FINISHED,
@@ -11,6 +12,8 @@ RUN_BY = {
     "stvgbert flow ablation": WHEEL,
     "stvgbert flow features": "flows/test_features_flow.py::test_two_dask_workers_fill",
     "stvgbert flow retrain": "flows/test_walk_through.py::test_five_labels_are_too_few",
+    "stvgbert serve": SERVER,
+    "curl": SERVER,
     "stvgbert schedule": "flows/test_schedule.py::test_a_schedule_promotes",
     "stvgbert models rollback": "registry/test_versions.py::test_promote_and_roll_back",
     "python -m stvgbert": FINISHED,

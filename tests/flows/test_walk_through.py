@@ -1,30 +1,19 @@
 """From a folder of videos to a better model in service, as docs/walk-through.md tells it."""
 
 import json
-import os
-from pathlib import Path
 
 import pytest
 
 from stvgbert.datasets.records import ANNOTATIONS, write_records
 from stvgbert.project.params_file import set_params
 from tests.projects import stvgbert
-from tests.registry.footage import labelled_clip, stand_in_params
+from tests.registry.footage import labelled_clip, stand_in_params, use_stand_ins_in_new_processes
 
 pytestmark = pytest.mark.slow
 
-# Each stage is a process of its own, which a fixture cannot reach.
-SITECUSTOMIZE = """
-import sys
-if sys.orig_argv[1:3] == ["-m", "stvgbert"]:
-    from tests.registry.footage import use_stand_ins
-    use_stand_ins()
-"""
-
 
 def test_five_labels_are_too_few_and_five_more_promote(tmp_path, monkeypatch):
-    (tmp_path / "sitecustomize.py").write_text(SITECUSTOMIZE)
-    monkeypatch.setenv("PYTHONPATH", f"{tmp_path}{os.pathsep}{Path(__file__).parents[2]}")
+    use_stand_ins_in_new_processes(tmp_path, monkeypatch)
     root = tmp_path / "project"
     labels = [labelled_clip(root / "data", number) for number in range(11)]
     stvgbert(tmp_path, "init", root)

@@ -27,7 +27,7 @@ from tests.tiny import tiny_bert, tiny_overrides
 
 pytestmark = pytest.mark.slow
 CHECKOUT = Path(__file__).parents[2]
-SOURCE_SUFFIXES = {"", ".py", ".typed", ".yaml", ".toml", ".md", ".html", ".css", ".j2", ".txt"}
+SOURCE_SUFFIXES = {"", ".py", ".typed", ".yaml", ".toml", ".md", ".html", ".css", ".js", ".txt"}
 WATCHER = """
 import sys
 
@@ -74,6 +74,8 @@ def test_neither_archive_holds_data_or_weights(dist):
     assert {name.split("/")[0].split("-")[0] for name in in_wheel} == {"stvgbert"}
     others = [name for name in in_wheel + in_sdist if Path(name).suffix not in SOURCE_SUFFIXES]
     assert [Path(name).name for name in others] == ["weights.json"] * 2  # Zero-shot's few numbers.
+    page = (CHECKOUT / "stvgbert/web/page").iterdir()
+    assert {file.relative_to(CHECKOUT).as_posix() for file in page} <= set(in_wheel)
     assert not [name for name in in_sdist if "/cache/" in name or "/artifacts/" in name]
 
 

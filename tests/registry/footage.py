@@ -1,5 +1,8 @@
 """Clips of a drawn person, labelled by a team that draws loose boxes, for stand-in models."""
 
+import os
+from pathlib import Path
+
 import numpy as np
 
 from stvgbert.datasets.records import Record
@@ -8,12 +11,24 @@ from stvgbert.index.models import Models
 from tests.zero_shot.stand_ins import BLUE, RED, BlockDetector, BlockEncoder, film, person
 
 FRAMES = 12
+SITECUSTOMIZE = """
+import sys
+if sys.orig_argv[1:3] == ["-m", "stvgbert"] or "--multiprocessing-fork" in sys.orig_argv:
+    from tests.registry.footage import use_stand_ins
+    use_stand_ins()
+"""
 
 
 def use_stand_ins(patch=setattr):
     patch(Models, "detector", BlockDetector())
     patch(Models, "encoder", BlockEncoder())
     patch(Models, "_embed", lambda self, model, embed, texts, keep: embed(texts))
+
+
+def use_stand_ins_in_new_processes(folder, monkeypatch):
+    """Each stage is a process of its own, which a fixture cannot reach."""
+    (folder / "sitecustomize.py").write_text(SITECUSTOMIZE)
+    monkeypatch.setenv("PYTHONPATH", f"{folder}{os.pathsep}{Path(__file__).parents[2]}")
 
 
 def stand_in_params(folder):

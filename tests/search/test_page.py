@@ -5,7 +5,6 @@ import pytest
 
 from stvgbert.search.page import clock, thumbnail
 from stvgbert.video.render import PREDICTIONS
-from tests.reports.test_browser import browser  # noqa: F401
 
 MARKUP = "<img src=x onerror=alert(1)>"
 FACTS = """({
@@ -30,7 +29,7 @@ def test_a_later_search_replaces_the_page(footage, cli):
 
 
 @pytest.mark.slow
-def test_the_page_works_offline_and_shows_text_as_text(footage, cli, browser):  # noqa: F811
+def test_the_page_works_offline_and_shows_text_as_text(footage, cli, browser):
     (footage / "red.mp4").rename(footage / f"{MARKUP}.mp4")
     sentences, page = [f"a man in red, {MARKUP}", "a dog"], footage.with_name("hits.html")
     cli("search", footage, *sentences, "--top", 1, "--html", page)

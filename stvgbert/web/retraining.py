@@ -1,0 +1,90 @@
+"""Running the `retrain` flow for a client, in a process of its own."""
+
+import re
+import subprocess
+import sys
+import threading
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from stvgbert.datasets.records import ANNOTATIONS
+from stvgbert.errors import StvgbertError
+from stvgbert.project.params import DEMO_ROOT
+from stvgbert.project.project import PARAMS, Project, find_root
+from stvgbert.web.label_file import Conflict
+
+COMMAND = (sys.executable, "-m", "stvgbert", "flow", "retrain")
+LOG = ".stvgbert/retrain.log"
+OUTCOME = ".stvgbert/retrain.out"
+
+
+class RetrainStatus(BaseModel):
+    state: Literal["unavailable", "idle", "running", "finished", "failed"]
+    message: str = Field(default="", description="Why not, the stage, the decision or the fault.")
+
+
+class Retraining:
+    """The run writes to files, not pipes, so that it can finish even if the server is killed."""
+
+    def __init__(self, folder: Path, root: Path | None) -> None:
+        self.folder, self.root = folder, root
+        self._process: subprocess.Popen[bytes] | None = None
+        self._starting = threading.Lock()
+
+    def start(self) -> RetrainStatus:
+        with self._starting:
+            status = self.status()
+            if not self.root or status.state == "unavailable":
+                raise Conflict(status.message)
+            if status.state == "running":
+                raise Conflict("Retraining is under way. Let it finish.")
+            (self.root / LOG).parent.mkdir(exist_ok=True)
+            with (self.root / OUTCOME).open("wb") as out, (self.root / LOG).open("wb") as log:
+                self._process = subprocess.Popen(
+                    COMMAND, cwd=self.root, stdin=subprocess.DEVNULL, stdout=out, stderr=log
+                )
+        return self.status()
+
+    def status(self) -> RetrainStatus:
+        if obstacle := self._obstacle():
+            return RetrainStatus(state="unavailable", message=obstacle)
+        if not (self.root and self._process):
+            return RetrainStatus(state="idle")
+        code, log = self._process.poll(), _text(self.root / LOG)
+        if code is None:
+            stages = re.findall(r"Running stage '(?:.*:)?(.*)'", log)
+            return RetrainStatus(state="running", message=stages[-1] if stages else "")
+        if code == 0:
+            return RetrainStatus(state="finished", message=_text(self.root / OUTCOME))
+        errors = re.findall(r"^Error: (.*)", log, re.MULTILINE)
+        fault = errors[-1] if errors else f"It ended with status {code}."
+        return RetrainStatus(state="failed", message=f"{fault} The log is {self.root / LOG}.")
+
+    def _obstacle(self) -> str | None:
+        """Why the flow would not learn from the labels that this server writes."""
+        if not self.root:
+            if root := find_root(self.folder):
+                return f"To retrain, start the server in {root}."
+            return (
+                "Retraining needs a project. Stop the server, move this folder to DIR/data, and "
+                "run `stvgbert init DIR`. Then start the server in DIR. Labels and index are kept."
+            )
+        try:
+            project = Project.open(self.root)
+        except StvgbertError as error:
+            return str(error)
+        if project.data.resolve() != self.folder.resolve():
+            return f"To retrain on these labels, set data.root in {PARAMS} to this folder."
+        if project.params.data.format != "tubes":
+            return f"Retraining reads {ANNOTATIONS} only if data.format in {PARAMS} is `tubes`."
+        if project.params.data.root == DEMO_ROOT:
+            return "The demo takes no labels. To retrain on it, run `stvgbert flow retrain`."
+        if not (self.folder / ANNOTATIONS).exists():
+            return "There is nothing to learn from yet. Search, and review about ten hits first."
+        return None
+
+
+def _text(path: Path) -> str:
+    return path.read_text(errors="replace").strip() if path.exists() else ""

@@ -1,0 +1,103 @@
+"""Serving in a project: the model in service, DVC, and the retrain button."""
+
+import shutil
+import sys
+
+import pytest
+from dvc.fs import localfs
+from dvc.rwlock import rwlock
+
+from stvgbert.datasets.records import ANNOTATIONS
+from stvgbert.registry import versions
+from stvgbert.registry.index import Registry
+from stvgbert.web import retraining
+from tests.projects import tiny_project
+from tests.stvgbert_factories import train_into
+from tests.web.driving import client_of, eventually, ok, refusal
+
+SENTENCE = "the person in red"
+ABSENT = {"video": "ball.mp4", "sentence": SENTENCE, "absent": True}
+
+
+@pytest.fixture(scope="module")
+def pristine(tmp_path_factory):
+    return tiny_project(tmp_path_factory.mktemp("pristine"), {"data.root": "data"})
+
+
+@pytest.fixture
+def root(pristine, folder, tmp_path, monkeypatch):
+    root = shutil.copytree(pristine, tmp_path / "project")
+    shutil.copytree(folder, root / "data", dirs_exist_ok=True)
+    monkeypatch.chdir(root)
+    return root
+
+
+@pytest.fixture
+def client(root):
+    with client_of(root / "data") as opened:
+        yield opened
+
+
+def test_a_network_is_promoted_and_rolled_back_without_a_restart(
+    root, client, workshop, monkeypatch
+):
+    def answering():
+        [hit] = ok(client.get("/api/search", params={"sentence": SENTENCE}))
+        [tube] = ok(client.post("/api/ground", json={"video": "red.mp4", "sentences": [SENTENCE]}))
+        assert ok(client.get("/api/health"))["model"]["name"] == tube["model"]
+        return hit["model"], tube["model"]
+
+    assert answering() == ("zero-shot", "zero-shot")
+    train_into(workshop, workshop.settings(), model := root / "model")
+    monkeypatch.setattr(versions, "dvc", lambda *arguments, log: None)
+    with Registry.changing(root) as registry:
+        version = versions.register(root, registry, model, versions.folder_digest(model), {})
+        versions.serve(root, registry, version)
+    searcher, grounder = answering()
+    assert searcher == "zero-shot" and grounder.startswith("stvgbert:v1")
+
+    index = root / "registry/index.json"
+    whole = index.read_bytes()
+    index.write_text("<<<<<<< a merge that is not finished")
+    assert answering()[1] == grounder
+    assert "index.json" in ok(client.get("/api/health"))["problems"][0]
+
+    index.write_bytes(whole)
+    versions.rollback(root)
+    assert answering() == ("zero-shot", "zero-shot")
+    assert ok(client.get("/api/health"))["problems"] == []
+
+
+@pytest.mark.parametrize("use", ["read", "write"])
+def test_a_label_waits_only_while_dvc_uses_the_data(root, client, use):
+    def dvc_using(path):
+        paths = {"read": [], "write": []} | {use: [str(root / path)]}
+        return rwlock(str(root / ".dvc/tmp"), localfs, "dvc", hardlink=False, **paths)
+
+    with dvc_using("data"):
+        refused = client.post("/api/labels", json=ABSENT)
+    assert "DVC" in refusal(refused, 503) and refused.headers["Retry-After"]
+    assert not (root / "data" / ANNOTATIONS).exists()
+    with dvc_using("artifacts/index"):
+        ok(client.post("/api/labels", json=ABSENT))
+
+
+def test_retraining_runs_once_at_a_time_and_tells_its_fault(root, client, monkeypatch):
+    def status():
+        return ok(client.get("/api/health"))["retrain"]
+
+    assert "nothing to learn from" in refusal(client.post("/api/retrain"), 409)
+    ok(client.post("/api/labels", json=ABSENT))
+    flow = """import os, sys, time
+print("Running stage 'stages/dvc.yaml:index':", file=sys.stderr, flush=True)
+while not os.path.exists("end"): time.sleep(0.05)
+sys.exit("Error: Too few labels.")"""
+    monkeypatch.setattr(retraining, "COMMAND", (sys.executable, "-c", flow))
+    try:
+        assert ok(client.post("/api/retrain"))["state"] == "running"
+        eventually(lambda: status()["message"] == "index")
+        assert "under way" in refusal(client.post("/api/retrain"), 409)
+    finally:
+        (root / "end").touch()
+    eventually(lambda: status()["state"] == "failed")
+    assert status()["message"].startswith("Too few labels.")
