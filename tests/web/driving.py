@@ -49,9 +49,9 @@ def refusal(response, status):
 
 
 @contextmanager
-def server(folder, *arguments, port=0, stderr=None):
+def server(folder, *arguments, port=0, stderr=None, program=PROGRAM):
     """`stvgbert serve` in `folder`. Yields the process, and the address that it prints."""
-    command = [*PROGRAM, "serve", "--port", str(port), *map(str, arguments)]
+    command = [*program, "serve", "--port", str(port), *map(str, arguments)]
     pipes = {"stdout": subprocess.PIPE, "stderr": stderr}
     with subprocess.Popen(command, cwd=folder, text=True, **pipes) as process:
         try:
