@@ -15,11 +15,9 @@ It is set up for the videos in data/. There, check the labels, and then train an
   stvgbert validate data
   stvgbert run"""
 WITHOUT_RECORDS = """\
-It is set up for the videos in data/, which have no annotations.jsonl yet. To start one, search
-them in the project:
-  stvgbert search data "what to look for" >> data/annotations.jsonl
-Correct the hits, and set "reviewed" to true on each that you have checked. Then:
-  stvgbert flow retrain
+It is set up for the videos in data/, which have no annotations.jsonl yet. To search them,
+correct about ten hits and retrain, run this in the project and open the page:
+  stvgbert serve
 `convert` reads labels from CVAT, Label Studio and MOT. For VidSTG or HC-STVG as downloaded, set
 data.format in params.yaml."""
 

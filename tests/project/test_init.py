@@ -98,7 +98,7 @@ def test_a_project_is_set_up_for_the_videos_in_data(cli, tmp_path):
     assert {"/notes", "/artifacts/"} <= set((tmp_path / ".gitignore").read_text().split())
     assert "cache" not in read(tmp_path / "data.dvc")["outs"][0]
 
-    assert 'stvgbert search data "what to look for" >> data/annotations.jsonl' in outcome.err
+    assert "stvgbert serve" in outcome.err
 
 
 def test_without_videos_a_project_runs_the_demo_and_cites_no_docs(pristine):

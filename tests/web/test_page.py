@@ -1,5 +1,7 @@
 """The page in Chromium, before a server in a process of its own."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -143,6 +145,16 @@ def test_each_key_writes_its_label_and_text_stays_text(folder, browser):
         assert (right.video, right.sentence, right.is_label) == (name, sentence, True)
         assert after("u") is None and after("n").rejected
         assert after("u") is None and after("a").absent
+
+        # The blue person is a near miss. Once the hit is corrected to it, one card shows both.
+        after("u")
+        page.close_hit()
+        page.click("#more")
+        page.until(f"document.querySelectorAll('[title={json.dumps(name)}]').length == 2")
+        page.open_hit(name)
+        after("t")
+        page.close_hit()
+        page.until(f"document.querySelectorAll('[title={json.dumps(name)}]').length == 1")
 
     requested = [event["request"]["url"] for event in browser.seen("Network.requestWillBeSent")]
     assert all(one.startswith((url, "data:", "about:")) for one in requested)

@@ -86,7 +86,7 @@ document.addEventListener("keydown", event => {
   event.preventDefault();
 });
 
-$("#viewer").addEventListener("close", () => results.focus(viewer.hit));
+$("#viewer").addEventListener("close", () => results.resume(viewer.hit));
 addEventListener("hashchange", () => (location.hash ? searchFromAddress() : location.reload()));
 watchControls(viewer);
 await follow();

@@ -91,6 +91,12 @@ export class Results {
     if (hit) this.viewer.open(this.listed, hit, this.found.labels);
   }
 
+  /** Coming back from the open hit, whose label may now cover others as well. */
+  resume(hit) {
+    if (this.found) this.#draw(hit);
+    this.focus(hit);
+  }
+
   focus(hit) {
     $("button", this.#cards.get(hit) ?? $("#search")).focus();
   }
@@ -105,9 +111,20 @@ export class Results {
     return this.found.hits.filter(hit => hit.score >= this.found.min_score);
   }
 
+  #offered() {
+    return this.found.hits.slice(0, this.#matches().length + this.found.misses);
+  }
+
+  /** Hits that one tube answers would all look like that tube, so only one of them is listed. */
+  #distinct(hits, preferred) {
+    const tubes = new Map(hits.map(hit => [hit, this.found.labels.about(hit)]));
+    const standing = label => [preferred, ...hits].find(hit => tubes.get(hit) === label);
+    return hits.filter(hit => !tubes.get(hit)?.boxes || standing(tubes.get(hit)) === hit);
+  }
+
   async #more() {
     const { found } = this, shown = this.listed;
-    if (shown.length < found.hits.length) {
+    if (this.#offered().length < found.hits.length) {
       found.misses += MISSES_AT_ONCE;
       this.#draw();
     } else await this.search(found.sentence, Math.min(2 * found.top, MAX_TOP), found.misses);
@@ -115,15 +132,14 @@ export class Results {
     if (added) this.focus(added);
   }
 
-  #draw() {
+  #draw(preferred) {
     const { hits, top, misses, sentence, min_score, waiting } = this.found;
-    const matches = this.#matches().length;
-    this.listed = hits.slice(0, matches + misses);
+    this.listed = this.#distinct(this.#offered(), preferred);
     if ($("#order").value === "doubt") this.listed.sort((one, other) => doubt(other) - doubt(one));
     $("#hits").replaceChildren(...this.listed.map(hit => this.#cards.get(hit) ?? this.#card(hit)));
     $("#summary").hidden = !this.listed.length;
     $("#refresh").hidden = true;
-    const hasMisses = this.listed.length < hits.length;
+    const hasMisses = this.#offered().length < hits.length;
     $("#more").hidden = !hasMisses && (hits.length < top || top === MAX_TOP);
     $("#more").textContent = hasMisses && !misses ? "Show the nearest misses" : "Show more";
     const nearest = hits.length
@@ -150,7 +166,7 @@ export class Results {
   }
 
   #drawVerdicts() {
-    const { labels, hits, top, min_score } = this.found;
+    const { labels, top, min_score } = this.found;
     for (const hit of this.listed) {
       const card = this.#cards.get(hit), label = labels.about(hit), verdict = verdictOf(label);
       // A hit that was corrected is shown as its label has it.
@@ -162,9 +178,10 @@ export class Results {
       $(".badge", card).textContent = VERDICTS[verdict] ?? (isMiss ? "Near miss" : "");
       $(".badge", card).dataset.verdict = card.dataset.verdict = verdict;
     }
-    const matches = this.#matches().length, misses = this.listed.length - matches;
+    const misses = this.listed.filter(hit => hit.score < min_score).length;
+    const matches = this.listed.length - misses;
     const reviewed = this.listed.filter(hit => labels.about(hit)).length;
-    const all = matches === top ? `The best ${counted(hits.length, "hit")}` : counted(matches, "hit");
+    const all = `${this.#matches().length === top ? "The best " : ""}${counted(matches, "hit")}`;
     const parts = [matches ? all : "No hit", misses && `${misses} near miss${misses > 1 ? "es" : ""}`];
     setText($("#summary-text"), [...parts, reviewed && `${reviewed} reviewed`].filter(Boolean).join(", "));
     $("#review").disabled = reviewed === this.listed.length;

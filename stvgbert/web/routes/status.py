@@ -53,9 +53,12 @@ def health(context: ServerContext) -> Health:
     retrain, service = context.retraining.status(), context.service
     serving, has_scanned = service.current(), service.has_scanned
     searcher, state = serving.library.grounder, serving.library.state
+    folder, root = service.folder.resolve(), service.root
+    # Every project's folder is called `data`, so the project's name comes with it.
+    named_from = root if root and folder.is_relative_to(root) else folder
     return Health(
         version=__version__,
-        folder=service.folder.resolve().name.encode(errors="replace").decode(),
+        folder=folder.relative_to(named_from.parent).as_posix().encode(errors="replace").decode(),
         model=ModelStatus(
             name=serving.grounder.name,
             search=searcher.name,
