@@ -8,7 +8,6 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import product
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -22,9 +21,14 @@ from benchmarks.inputs import repeated
 from benchmarks.measure import PROGRAM, seconds, show
 from stvgbert.registry.library import Library
 
-COLOURS = ["red", "blue", "white", "black"]
-ACTIONS = ["runs", "falls down", "throws a ball", "walks to the left"]
-TOP = 48
+COLOURS = ["red", "blue", "white", "black", "green", "yellow", "gray", "orange"]
+DEEDS = {
+    "man": "runs,falls down,throws a ball,walks to the left,waves,sits down,claps,opens a door",
+    "woman": "jumps,stands up,kicks a ball,runs to the right,dances,kneels,points,lifts a bag",
+    "child": "climbs,lies down,holds a bat,turns around,eats,bows,reads,rides a bicycle",
+}
+"""Nothing comes twice, since the server remembers the embedding of each part of a sentence."""
+TOP = 24
 """As many as the page asks for."""
 
 
@@ -55,26 +59,26 @@ def _measure(client: httpx.Client, new_video: Path, folder: Path) -> dict[str, A
         return client.get("search", params=asked).raise_for_status().content
 
     def timed(who: str) -> dict[str, float]:
-        """No sentence comes twice, since the server remembers their embeddings."""
         times = [seconds(partial(search, sentence)) for sentence in _sentences(who)]
         return {"median_seconds": round(median(times), 3), "worst_seconds": max(times)}
 
     while index()["state"] != "current":
         time.sleep(0.2)
-    search("a person in green waves")
+    search("a person in pink crawls")
     result: dict[str, Any] = {"videos": index()["ready"], "alone": timed("man")}
     new_video.rename(folder / new_video.name)
     while not index()["activity"].startswith("Tracking"):
         time.sleep(0.2)
     result |= {"while_indexing": timed("woman"), "indexing_had_reached": index()["activity"]}
-    sentences = _sentences("child")[:8]
+    sentences = _sentences("child")
     with ThreadPoolExecutor(8) as pool:
         together = list(pool.map(search, sentences))
     return result | {"eight_clients_agree_with_one": together == list(map(search, sentences))}
 
 
 def _sentences(who: str) -> list[str]:
-    return [f"the {who} in {colour} {action}" for colour, action in product(COLOURS, ACTIONS)]
+    pairs = zip(COLOURS, DEEDS[who].split(","), strict=True)
+    return [f"the {who} in {colour} {deed}" for colour, deed in pairs]
 
 
 if __name__ == "__main__":

@@ -2,6 +2,8 @@
 
 import threading
 from dataclasses import dataclass, field
+from heapq import merge
+from itertools import islice, repeat
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
@@ -21,7 +23,7 @@ from stvgbert.search.upkeep import IndexState, Upkeep
 from stvgbert.systems.grounder import check_limits, sentence_fault
 from stvgbert.systems.zero_shot.grounder import ZeroShotGrounder
 from stvgbert.systems.zero_shot.question import read_question
-from stvgbert.systems.zero_shot.ranking import Candidate, distinct
+from stvgbert.systems.zero_shot.ranking import Candidate, each_distinct
 from stvgbert.tube import Span, Tube
 
 SHORTLISTED = 2500
@@ -101,9 +103,7 @@ class VideoLibrary:
                 self.require_videos()
             state = self.state
             try:
-                # NumPy's threads would go on spinning, on the cores that faiss and torch need.
-                with threadpool_limits(1, "blas"):
-                    return self._search(sentence, top, min_score, state.ready)
+                return self._search(sentence, top, min_score, state.ready)
             except DamagedEntry as damage:
                 # Another process may have pruned the file. If not, the disk has spoiled it.
                 self.upkeep.discard(damage)
@@ -120,20 +120,25 @@ class VideoLibrary:
         grounder, upkeep, vectors = self.grounder, self.upkeep, self._vectors_of(videos)
         question, weights = read_question(sentence, grounder.models), grounder.ranker.weights.rank
         queries = [linear_query(question, weights, grounder.models, has) for has in (False, True)]
-        judged = judge_likeliest(
-            vectors.search(queries, SHORTLISTED + 2 * top),
-            Judge(question, grounder.ranker, vectors, upkeep.entries.path),
-            JUDGED + 2 * top,
-        )
+        # NumPy's threads have embedded the sentence, and would go on spinning on faiss's cores.
+        with threadpool_limits(1, "blas"):
+            judged = judge_likeliest(
+                vectors.search(queries, SHORTLISTED + 2 * top),
+                Judge(question, grounder.ranker, vectors, upkeep.entries.path),
+                JUDGED + 2 * top,
+            )
         floor = grounder.min_score if min_score is None else min_score
         by_video: dict[str, list[Candidate]] = {}
         for (digest, _), candidate in sorted(judged.items()):
             if candidate.score >= floor:
                 by_video.setdefault(digest, []).append(candidate)
-        best = {digest: distinct(candidates, top) for digest, candidates in by_video.items()}
-        found = [(name, one) for name, digest in videos.items() for one in best.get(digest, ())]
+        found = (
+            zip(repeat(name), each_distinct(by_video[digest]))
+            for name, digest in videos.items()
+            if digest in by_video
+        )
         hits = []
-        for name, candidate in sorted(found, key=lambda hit: (-hit[1].logit, hit[0]))[:top]:
+        for name, candidate in islice(merge(*found, key=lambda hit: (-hit[1].logit, hit[0])), top):
             index = EntryFile(upkeep.entries.path(videos[name])).index(())
             tube = grounder.finished(candidate.tube(index), index.times)
             hits.append(Hit(name, sentence, tube, candidate, index))

@@ -1,7 +1,8 @@
 """Choosing each track's window of time, and weighing the evidence that it is the one meant."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -137,11 +138,14 @@ class Ranker:
 
 def distinct(candidates: Iterable[Candidate], top: int) -> list[Candidate]:
     """The best of one video's candidates, less those that show what a better one shows."""
+    return list(islice(each_distinct(candidates), top))
+
+
+def each_distinct(candidates: Iterable[Candidate]) -> Iterator[Candidate]:
+    """Like `distinct`, but compares only as many as are taken."""
     waiting = sorted(candidates, key=lambda one: -one.logit)
     kept: list[Candidate] = []
     for place, candidate in enumerate(waiting):
-        if len(kept) == top:
-            break
         # A tail can look more like a bird than the whole bird does. The whole is what is meant.
         rivals = [one for one in waiting[place:] if one.logit > candidate.logit - PART_LEAD]
         whole = max((one for one in rivals if _is_part(candidate, one)), key=_area, default=None)
@@ -149,7 +153,7 @@ def distinct(candidates: Iterable[Candidate], top: int) -> list[Candidate]:
             candidate = replace(whole, logit=candidate.logit, score=candidate.score)
         if not any(_is_same(candidate, other) or _is_part(candidate, other) for other in kept):
             kept.append(candidate)
-    return kept
+            yield candidate
 
 
 def _is_same(one: Candidate, other: Candidate) -> bool:
@@ -168,6 +172,8 @@ def _is_part(one: Candidate, other: Candidate) -> bool:
 def _mostly(one: Candidate, other: Candidate, holds: Callable[[Boxes, Boxes], Any]) -> bool:
     """Whether it holds of the two boxes for most of the first one's window."""
     frames, boxes = one.track.frames[one.window], one.boxes[one.window]
+    if frames[-1] < other.track.frames[0] or other.track.frames[-1] < frames[0]:
+        return False
     _, ours, theirs = np.intersect1d(frames, other.track.frames, True, return_indices=True)
     return bool(holds(boxes[ours], other.boxes[theirs]).sum() > 0.6 * len(frames))
 

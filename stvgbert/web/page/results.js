@@ -5,7 +5,7 @@ import { Labels, VERDICTS, verdictOf } from "./labels.js";
 import { loadPicture } from "./pictures.js";
 import { middle, recordBox, spanOf } from "./tubes.js";
 
-const FIRST_TOP = 48, MAX_TOP = 500;
+const FIRST_TOP = 24, MAX_TOP = 500;
 const MISSES_AT_ONCE = 12;
 
 /** A score is the probability that the hit is right, so the model is least sure at one half. */
