@@ -67,7 +67,9 @@ export class Labels extends EventTarget {
     // The server may ask us to wait, and the verdict would be lost with the page.
     const warn = event => event.preventDefault();
     addEventListener("beforeunload", warn);
-    const { label, change } = await request.finally(() => removeEventListener("beforeunload", warn));
+    const { label, change } = await request
+      .catch(error => Promise.reject(Object.assign(error, { message: `Not saved. ${error.message}` })))
+      .finally(() => removeEventListener("beforeunload", warn));
     this.all = [...this.all.filter(other => other.id !== id), ...(label ? [label] : [])];
     if (context) this.history.push({ id, change, context });
     this.dispatchEvent(new Event("change"));

@@ -12,14 +12,14 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field, FiniteFloat
 
 from stvgbert.errors import StvgbertError
-from stvgbert.search.page import LONG_SIDE, MAX_ZOOM, jpeg_bytes, thumbnail
+from stvgbert.search.page import MAX_ZOOM, jpeg_bytes, thumbnail
 from stvgbert.systems.zero_shot.ranking import Candidate
 from stvgbert.tube import clip_boxes
 from stvgbert.video.decode import picture_size, read_frames
 from stvgbert.video.probe import Video
 from stvgbert.web.routes.common import Sentence, ServerContext, json_response
 
-FRAME_SIDE = 1280
+FRAME_SIDE, CARD_SIDE = 1280, 360
 MAX_FRAMES = 60
 Frame = Annotated[int, Query(ge=0)]
 
@@ -82,8 +82,8 @@ async def video_thumbnail(
         found = _with_frame(context.video(video), frame)
         inside = clip_boxes(np.array(box), found.width, found.height).reshape(2, 2)
         corners = np.sort(inside, axis=0) / (found.width, found.height)
-        [(_, picture)] = read_frames(found, [frame], picture_size(found, MAX_ZOOM * LONG_SIDE))
-        shown = thumbnail(picture, corners, picture_size(found, LONG_SIDE), MAX_ZOOM / 2)
+        [(_, picture)] = read_frames(found, [frame], picture_size(found, MAX_ZOOM * CARD_SIDE))
+        shown = thumbnail(picture, corners, picture_size(found, CARD_SIDE), MAX_ZOOM / 2)
         return Response(jpeg_bytes(shown), media_type="image/jpeg")
 
     return await context.queues.pictures.run(answer)
