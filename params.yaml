@@ -63,6 +63,9 @@ few-shot: # learns what to add to zero-shot, whose settings it shares
   pulls: [3, 0.5, 0.15] # towards zero-shot; cross-validation chooses among these
   folds: 4
 
+teacher: # answers unlabelled queries, for stvgbert and tube-matcher to train on
+  model: null # zero-shot, few-shot, in-service, or a saved model
+
 evaluate:
   protocol: official # or tubedetr or stcat
 

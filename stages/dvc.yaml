@@ -50,17 +50,8 @@ stages:
     cmd: python -m stvgbert stage features
     deps:
       - artifacts/frames
-      - stvgbert/nn/backbone.py
-      - stvgbert/nn/configs.py
-      - stvgbert/nn/device.py
-      - stvgbert/nn/fused.py
-      - stvgbert/nn/hub.py
-      - stvgbert/nn/int8.py
-      - stvgbert/nn/linears.py
-      - stvgbert/nn/saving.py
-      - stvgbert/nn/text.py
-      - stvgbert/nn/tokens.py
-      - stvgbert/nn/transformer.py
+      - stvgbert/index/settings.py
+      - stvgbert/nn
       - stvgbert/project/params.py
       - stvgbert/stages/features.py
       - stvgbert/stages/frames.py
@@ -68,9 +59,11 @@ stages:
       - stvgbert/systems/one_stage/encoder.py
       - stvgbert/systems/one_stage/features.py
       - stvgbert/systems/one_stage/learning/starting.py
+      - stvgbert/systems/one_stage/local.py
       - stvgbert/systems/one_stage/network.py
       - stvgbert/systems/one_stage/settings.py
       - stvgbert/systems/one_stage/st_vilbert.py
+      - stvgbert/systems/one_stage/tower.py
       - stvgbert/training/settings.py
       - stvgbert/tube.py
       - stvgbert/video/colour.py
@@ -189,6 +182,99 @@ stages:
       - artifacts/index:
           persist: true
 
+  teach:
+    desc: Let the teacher, if there is one, answer the queries for the networks to train on
+    wdir: ..
+    cmd: python -m stvgbert stage teach
+    deps:
+      - artifacts/dataset
+      - stvgbert/datasets/dataset.py
+      - stvgbert/datasets/demo/settings.py
+      - stvgbert/datasets/fields.py
+      - stvgbert/datasets/formats/videos.py
+      - stvgbert/datasets/recordings.py
+      - stvgbert/datasets/records.py
+      - stvgbert/evaluation/metrics.py
+      - stvgbert/evaluation/own_answers.py
+      - stvgbert/evaluation/paired.py
+      - stvgbert/evaluation/presence.py
+      - stvgbert/evaluation/protocols.py
+      - stvgbert/evaluation/shuffle_control.py
+      - stvgbert/index
+      - stvgbert/language
+      - stvgbert/limits.py
+      - stvgbert/nn
+      - stvgbert/project/params.py
+      - stvgbert/proposals/appearance.py
+      - stvgbert/proposals/box_features.py
+      - stvgbert/proposals/camera.py
+      - stvgbert/proposals/cleanup.py
+      - stvgbert/proposals/colours.py
+      - stvgbert/proposals/detectors
+      - stvgbert/proposals/kalman.py
+      - stvgbert/proposals/proposer.py
+      - stvgbert/proposals/scenes.py
+      - stvgbert/proposals/settings.py
+      - stvgbert/proposals/store.py
+      - stvgbert/proposals/track.py
+      - stvgbert/proposals/tracker.py
+      - stvgbert/registry/held_out.py
+      - stvgbert/registry/index.py
+      - stvgbert/registry/promotion.py
+      - stvgbert/registry/provenance.py
+      - stvgbert/registry/refitting.py
+      - stvgbert/registry/video_index.py
+      - stvgbert/search/catalog.py
+      - stvgbert/stages/index.py
+      - stvgbert/stages/teach.py
+      - stvgbert/stages/trainers/few_shot.py
+      - stvgbert/systems/few_shot
+      - stvgbert/systems/grounder.py
+      - stvgbert/systems/index_grounder.py
+      - stvgbert/systems/last_video.py
+      - stvgbert/systems/loading.py
+      - stvgbert/systems/one_stage/branches.py
+      - stvgbert/systems/one_stage/decoding.py
+      - stvgbert/systems/one_stage/encoder.py
+      - stvgbert/systems/one_stage/features.py
+      - stvgbert/systems/one_stage/grounder.py
+      - stvgbert/systems/one_stage/local.py
+      - stvgbert/systems/one_stage/network.py
+      - stvgbert/systems/one_stage/search.py
+      - stvgbert/systems/one_stage/settings.py
+      - stvgbert/systems/one_stage/st_vilbert.py
+      - stvgbert/systems/one_stage/targets.py
+      - stvgbert/systems/one_stage/tower.py
+      - stvgbert/systems/predict.py
+      - stvgbert/systems/tube_matcher/bundle.py
+      - stvgbert/systems/tube_matcher/filters.py
+      - stvgbert/systems/tube_matcher/grounder.py
+      - stvgbert/systems/tube_matcher/inputs.py
+      - stvgbert/systems/tube_matcher/network.py
+      - stvgbert/systems/tube_matcher/ranking.py
+      - stvgbert/systems/tube_matcher/sentences.py
+      - stvgbert/systems/tube_matcher/settings.py
+      - stvgbert/systems/tube_matcher/tubes.py
+      - stvgbert/systems/zero_shot
+      - stvgbert/training/settings.py
+      - stvgbert/tube.py
+      - stvgbert/vectors.py
+      - stvgbert/video/colour.py
+      - stvgbert/video/container.py
+      - stvgbert/video/decode.py
+      - stvgbert/video/packed.py
+      - stvgbert/video/packets.py
+      - stvgbert/video/probe.py
+      - stvgbert/video/sampling.py
+      - stvgbert/video/settings.py
+      - stvgbert/video/truncation.py
+    params:
+      - few-shot
+      - teacher
+      - zero-shot
+    outs:
+      - artifacts/taught
+
   train-stvgbert:
     wdir: ..
     cmd: python -m stvgbert stage train stvgbert
@@ -196,6 +282,7 @@ stages:
       - artifacts/dataset
       - artifacts/features
       - artifacts/frames
+      - artifacts/taught
       - stvgbert/datasets/dataset.py
       - stvgbert/datasets/demo/settings.py
       - stvgbert/datasets/fields.py
@@ -203,18 +290,10 @@ stages:
       - stvgbert/evaluation/metrics.py
       - stvgbert/evaluation/presence.py
       - stvgbert/evaluation/protocols.py
+      - stvgbert/index/settings.py
+      - stvgbert/language/vocabulary.py
       - stvgbert/limits.py
-      - stvgbert/nn/backbone.py
-      - stvgbert/nn/configs.py
-      - stvgbert/nn/device.py
-      - stvgbert/nn/fused.py
-      - stvgbert/nn/hub.py
-      - stvgbert/nn/int8.py
-      - stvgbert/nn/linears.py
-      - stvgbert/nn/saving.py
-      - stvgbert/nn/text.py
-      - stvgbert/nn/tokens.py
-      - stvgbert/nn/transformer.py
+      - stvgbert/nn
       - stvgbert/project/params.py
       - stvgbert/registry/provenance.py
       - stvgbert/stages/features.py
@@ -224,14 +303,17 @@ stages:
       - stvgbert/stages/trainers/stvgbert.py
       - stvgbert/systems/grounder.py
       - stvgbert/systems/one_stage/branches.py
+      - stvgbert/systems/one_stage/decoding.py
       - stvgbert/systems/one_stage/encoder.py
       - stvgbert/systems/one_stage/features.py
       - stvgbert/systems/one_stage/learning
+      - stvgbert/systems/one_stage/local.py
       - stvgbert/systems/one_stage/network.py
       - stvgbert/systems/one_stage/search.py
       - stvgbert/systems/one_stage/settings.py
       - stvgbert/systems/one_stage/st_vilbert.py
       - stvgbert/systems/one_stage/targets.py
+      - stvgbert/systems/one_stage/tower.py
       - stvgbert/training
       - stvgbert/tube.py
       - stvgbert/video/colour.py
@@ -254,6 +336,7 @@ stages:
     deps:
       - artifacts/dataset
       - artifacts/proposals
+      - artifacts/taught
       - stvgbert/datasets/dataset.py
       - stvgbert/datasets/demo/settings.py
       - stvgbert/datasets/fields.py

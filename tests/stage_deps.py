@@ -31,6 +31,7 @@ def used(stage):
     for system in named or SYSTEMS.values():
         modules += {
             "train": [system.trainer],
+            "teach": [system.loader],
             "evaluate": [system.loader],
             "ablation": [system.trainer],
             "ablation_scores": [system.loader, system.ablation_rows or system.loader],

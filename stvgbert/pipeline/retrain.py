@@ -13,6 +13,8 @@ from stvgbert.registry.index import WEIGHTS, Decision, Registry, Version
 from stvgbert.registry.promotion import NEW, Judgement, judge
 from stvgbert.registry.provenance import Provenance, data_hash
 from stvgbert.registry.versions import folder_digest, holds, intact, register, serve, weights_digest
+from stvgbert.stages.teach import teachable
+from stvgbert.systems.few_shot.settings import FEW_SHOT
 from stvgbert.systems.table import ZERO_SHOT
 
 
@@ -28,11 +30,14 @@ class Comparison:
 
 
 def inputs(project: Project) -> str:
-    """Changes with the labels, the rejected tubes, and each setting that could matter."""
+    """Changes with the labels, the rejected tubes, the teacher's queries, and the settings."""
     params, dataset = project.params, project.dataset()
     labelled = [*(one for one in dataset.records if one.is_label), *dataset.rejected]
     rule = [params.retrain.margin, params.evaluate.protocol]
-    return fingerprint([data_hash(dataset, labelled), params.shaping(params.retrain.system), rule])
+    parts = [data_hash(dataset, labelled), params.shaping(params.retrain.system), rule]
+    if params.teacher.model and params.retrain.system != FEW_SHOT:
+        parts += [params.teacher.model, data_hash(dataset, teachable(dataset))]
+    return fingerprint(parts)
 
 
 def is_new(project: Project) -> bool:

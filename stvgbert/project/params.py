@@ -30,6 +30,11 @@ class DataSettings(Settings):
     max_set_aside: float = Field(default=0.02, ge=0, le=1)
 
 
+class TeacherSettings(Settings):
+    model: str | None = None
+    """`zero-shot`, `few-shot`, `in-service`, or a saved model's folder or hub id."""
+
+
 class EvaluateSettings(Settings):
     protocol: Literal["official", "tubedetr", "stcat"] = "official"
 
@@ -67,6 +72,7 @@ class Params(SystemSections):
     split: SplitSettings = SplitSettings()
     frames: FrameSettings = FrameSettings()
     proposals: ProposalSettings = ProposalSettings()
+    teacher: TeacherSettings = TeacherSettings()
     evaluate: EvaluateSettings = EvaluateSettings()
     retrain: RetrainSettings = RetrainSettings()
     ablation: AblationSettings = AblationSettings()

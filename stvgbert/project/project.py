@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from stvgbert.datasets.records import Record
 
 PARAMS = "params.yaml"
+TAUGHT_ANSWERS = "answers.jsonl"
 GRAPH_FILES = ("dvc.yaml", "stages/dvc.yaml", "ablations/dvc.yaml")
 VERSION_FILE = "stvgbert.version"
 """In a project made by `init`, what the stages depend on in place of the source."""
@@ -64,6 +65,11 @@ class Project:
     @property
     def dataset_folder(self) -> Path:
         return self.artifacts / "dataset"
+
+    @property
+    def taught(self) -> Path:
+        """The teacher's answers, and its provenance."""
+        return self.artifacts / "taught"
 
     @property
     def scratch(self) -> Path:

@@ -1,6 +1,7 @@
 """What a saved model was made from. It travels in the model's folder."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -25,7 +26,7 @@ class Provenance:
     trained_on: list[str]
     """The file and stream digests of the videos that taught it or chose its epoch.
 
-    It includes those of a model that it was fine-tuned from.
+    It includes those of a model that it was fine-tuned from, and those of its teacher.
     """
     inputs: str = ""
     """A fingerprint of the data, settings, pretrained weights and code that gave its weights."""
@@ -38,10 +39,10 @@ class Provenance:
         dataset: "Dataset",
         used: list["Record"],
         params: dict[str, Any],
-        parent: Path | None = None,
+        parents: Sequence[Path] = (),
     ) -> Self:
         seen = {digest for record in used for digest in video_digests(dataset, record.video)}
-        if inherited := parent and cls.read(parent):
+        for inherited in filter(None, map(cls.read, parents)):
             seen.update(inherited.trained_on)
         demo = bool(used) and all(record.source == SOURCE for record in used)
         labels = sorted(label_digest(dataset, record) for record in used)

@@ -17,6 +17,7 @@ from stvgbert.evaluation.own_answers import own_answers
 from stvgbert.files import atomic, read_json, write_json
 from stvgbert.project.project import Project
 from stvgbert.registry.video_index import project_index, with_index
+from stvgbert.systems.few_shot.settings import FEW_SHOT
 from stvgbert.systems.loading import load_grounder
 from stvgbert.systems.predict import predict
 from stvgbert.systems.resumable import resumable
@@ -57,6 +58,29 @@ def run(project: Project, system: str) -> None:
     _write_plot(project.plot(system, "training"), [row for row in epochs if "val_m_viou" in row])
     _write_plot(project.plot(system, "recall"), _recall_curve(project, truth, answered))
     say(f"{system} on {metrics['n']} test sentences: {_headline(metrics)}")
+    if advice := _advice(project, system, metrics):
+        say(advice)
+
+
+def _advice(project: Project, system: str, metrics: Mapping[str, Any]) -> str | None:
+    """What to try, if the model does worse than an answer that needs no model or no sentence."""
+    key, baselines = "m_viou" if "m_viou" in metrics else "m_tiou", metrics["baselines"]
+    if metrics[key] < baselines["whole_frame"][key]:
+        rival = f"the whole frame for the whole segment ({baselines['whole_frame'][key]:.2f})"
+    elif metrics[key] < baselines.get("other_sentences", {}).get(key, 0):
+        rival = f"itself with other sentences ({baselines['other_sentences'][key]:.2f})"
+    else:
+        return None
+    remedies = ["check the labels with `stvgbert render`", "label more recordings"]
+    if training := getattr(project.params.of(system), "train", None):
+        remedies += ["set `teacher.model` to few-shot, and add queries about unlabelled videos"]
+        remedies += [f"leave `{system}.train.epochs` at auto"] if training.epochs else []
+    if system != FEW_SHOT:
+        remedies += [f"use {FEW_SHOT}, which needs the fewest labels"]
+    return (
+        f"Warning: {system} scores {metrics[key]:.2f} {key}, which is below {rival}. "
+        f"Things to try: {'; '.join(remedies)}."
+    )
 
 
 def labelled_test(dataset: Dataset) -> list[Record]:

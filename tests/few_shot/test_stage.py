@@ -15,8 +15,8 @@ from stvgbert.registry.provenance import Provenance
 from stvgbert.registry.versions import folder_digest
 from stvgbert.stages import evaluate, index, split, train
 from tests.factories import make_record
+from tests.registry.footage import use_stand_ins
 from tests.reports.projects import CHECKOUT
-from tests.zero_shot import stand_ins
 from tests.zero_shot.stand_ins import BLUE, FPS, HEIGHT, RED, WIDTH, film, person
 
 SENTENCE, FRAMES, LOOSE = "the person on duty", 10, 6
@@ -29,11 +29,8 @@ def blue_box(number, margin=0):
 
 @pytest.fixture
 def detector(monkeypatch):
-    detector = stand_ins.BlockDetector()
-    monkeypatch.setattr(models.Models, "detector", detector)
-    monkeypatch.setattr(models.Models, "encoder", stand_ins.BlockEncoder())
-    monkeypatch.setattr(models, "_kept", lambda _, embed, texts: embed(texts))
-    return detector
+    use_stand_ins(monkeypatch.setattr)
+    return models.Models.detector
 
 
 def trained_project(root, labelled):

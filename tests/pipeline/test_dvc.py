@@ -42,7 +42,15 @@ def own_data_project(folder, system="stvgbert"):
 def finished(tmp_path_factory):
     root = own_data_project(tmp_path_factory.mktemp("dvc"))
     before = contents(root / "data")
-    stages = ["validate", "split", "frames", "features", "train-stvgbert", "evaluate@stvgbert"]
+    stages = [
+        "validate",
+        "split",
+        "frames",
+        "features",
+        "teach",
+        "train-stvgbert",
+        "evaluate@stvgbert",
+    ]
     assert sorted(ran(root)) == sorted(stages)
     assert contents(root / "data") == before
     commit(root)

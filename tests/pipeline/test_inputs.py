@@ -121,7 +121,7 @@ def test_absent_truth_is_scored_and_an_overwritten_model_is_noted(stage):
     dataset = project.dataset()
     absent = [r.unanswered().replace(id=f"no-{r.id}", absent=True) for r in dataset.records]
     replace(dataset, records=[*absent, *dataset.records]).save(project.dataset_folder)
-    stage("frames", "features", "train stvgbert", "evaluate stvgbert")
+    stage("frames", "features", "teach", "train stvgbert", "evaluate stvgbert")
     metrics = read_json(project.metrics("stvgbert"))
     assert (metrics["n_absent"], metrics["missing_absent"]) == (metrics["n"], 0)
     assert read_records(project.predictions("stvgbert") / "queries.jsonl") == []
@@ -145,7 +145,7 @@ def test_no_value_from_the_parameters_reaches_a_shell(stage, monkeypatch):
     params.write_text(text.replace("systems: [", "systems: ['x; touch owned', "))
     with dvc_repo(Path.cwd()) as repo:
         stages = [one for one in repo.index.stages if "owned" in one.addressing]
-    assert len(stages) == 14 and not any("owned" in one.cmd for one in stages)
+    assert len(stages) == 15 and not any("owned" in one.cmd for one in stages)
 
     params.write_text(text)
     monkeypatch.setenv("DVC_STAGE", "ablations/dvc.yaml:ablate-stvgbert@full-0; touch owned")

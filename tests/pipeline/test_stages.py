@@ -3,6 +3,7 @@
 import json
 import os
 import resource
+import shutil
 import subprocess
 from contextlib import contextmanager
 
@@ -12,10 +13,12 @@ from stvgbert.datasets.records import read_records, write_records
 from stvgbert.files import read_json
 from stvgbert.project.params_file import set_params
 from stvgbert.project.project import Project
+from stvgbert.registry.provenance import Provenance
 from stvgbert.stages import features, frames
 from stvgbert.stages.trainers import network
 from stvgbert.systems.one_stage.grounder import StvgbertGrounder
 from stvgbert.training.checkpoint import Checkpoint
+from stvgbert.tube import Tube
 from tests.factories import make_record, make_video
 from tests.projects import PROGRAM
 
@@ -104,6 +107,47 @@ def test_an_interrupted_evaluation_repeats_no_video(stage, monkeypatch):
     stage("evaluate stvgbert")
     assert seen[1:] == [seen[1]] * 2 and seen[0] != seen[1]
     assert read_json(metrics) == expected
+
+
+def test_a_teachers_answers_are_trained_on_and_nothing_else(stage, tmp_path, monkeypatch):
+    project = Project.open()
+    stage("validate", "split", "frames", "features", "train stvgbert")
+    teacher = shutil.copytree(project.model("stvgbert"), tmp_path / "teacher")
+    make_video(project.data / "videos/new.mp4", frames=31)
+    labels = read_records(project.data / "annotations.jsonl")
+    query = labels[0].unanswered().replace(id="new", video="videos/new.mp4", frame_count=None)
+    write_records(project.data / "annotations.jsonl", [*labels, query])
+    set_params(project.root / "params.yaml", {"teacher.model": str(teacher)})
+    stage("validate", "split", "frames", "features")
+    assert "run teach" in stage("train stvgbert", code=1)
+
+    seen, train = {}, network.train
+
+    def spy(task, settings, validation, *rest):
+        seen["val"] = validation
+        seen["train"] = [task.examples.record(n) for n in range(len(task.examples))]
+        train(task, settings, validation, *rest)
+
+    monkeypatch.setattr(network, "train", spy)
+    stage("teach", "train stvgbert")
+    assert [one.id for one in seen["train"] if one.confidence < 1] == ["new"]
+    assert seen["val"] == project.dataset().split("val")
+    trained_on = Provenance.read(project.model("stvgbert")).trained_on
+    assert project.dataset().videos[query.video].digest in trained_on
+
+
+def test_a_model_below_a_trivial_baseline_says_what_to_try(stage, monkeypatch):
+    def answering(box):
+        def candidates(self, video, queries, top):
+            return [[Tube.interpolate([0], [box], (0, video.frame_count))] for _ in queries]
+
+        monkeypatch.setattr(StvgbertGrounder, "candidates", candidates)
+        return stage("evaluate stvgbert")
+
+    stage("validate", "split", "frames", "features", "train stvgbert")
+    warning = answering([0, 0, 1, 1])
+    assert "below the whole frame" in warning and "teacher.model" in warning
+    assert "Warning" not in answering(Project.open().dataset().records[0].boxes[0])
 
 
 def test_a_full_disk_gives_a_message_and_leaves_no_half_file(stage, monkeypatch):

@@ -1,6 +1,10 @@
 """The `train-few-shot` stage."""
 
+from collections.abc import Callable
+from pathlib import Path
+
 from stvgbert.console import say
+from stvgbert.datasets.dataset import load_videos
 from stvgbert.datasets.records import Record
 from stvgbert.files import write_json
 from stvgbert.index.entry import VideoIndex
@@ -18,14 +22,16 @@ from stvgbert.systems.zero_shot.grounder import untrained
 
 
 def run(project: Project, name: str) -> None:
-    dataset, folder = project.dataset(), project.model(name)
+    videos, store = load_videos(project.dataset_folder), index.job(project).store
+    learn(
+        project, project.model(name), lambda one: read_index(store.path(videos[one.video].digest))
+    )
+
+
+def learn(project: Project, folder: Path, index_of: Callable[[Record], VideoIndex]) -> None:
+    dataset, zero_shot = project.dataset(), untrained(project.params.zero_shot)
     settings: FewShotSettings = project.params.few_shot
-    zero_shot, store = untrained(project.params.zero_shot), index.job(project).store
     recording_of, everything = recording_numbers(dataset), [*dataset.records, *dataset.rejected]
-
-    def index_of(record: Record) -> VideoIndex:
-        return read_index(store.path(dataset.videos[record.video].digest))
-
     # Cross-validation does the choosing, so the validation labels are learned from too.
     used = [one for one in everything if one.split != "test" and not one.is_query]
     examples = read_examples(used, lambda one: recording_of[one.video], index_of, zero_shot)
@@ -36,7 +42,7 @@ def run(project: Project, name: str) -> None:
     provenance.write(folder)
 
     taught = ", ".join(pulls) or "nothing that holds on other recordings, so it equals zero-shot"
-    say(f"From {len(used)} reviewed records, {name} learned: {taught}.")
+    say(f"From {len(used)} reviewed records, {folder.name} learned: {taught}.")
     if missed := [record.id for example in examples for record in example.missed]:
         say(
             f"{len(missed)} labels, such as {missed[0]!r}, match no track of the index and taught "

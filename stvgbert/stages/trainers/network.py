@@ -1,6 +1,6 @@
 """Training a system's network in the shared loop, unless the last model is still the right one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -9,12 +9,12 @@ import torch
 
 from stvgbert.console import say
 from stvgbert.datasets.dataset import Dataset
-from stvgbert.datasets.records import Record, Split
+from stvgbert.datasets.records import Record, Split, read_records
 from stvgbert.errors import StvgbertError
 from stvgbert.files import fingerprint
 from stvgbert.nn.hub import model_folder, model_revision
 from stvgbert.project.dvc_state import restore_last_output
-from stvgbert.project.project import Project
+from stvgbert.project.project import TAUGHT_ANSWERS, Project
 from stvgbert.registry.provenance import Provenance
 from stvgbert.source import code_fingerprint
 from stvgbert.systems.table import SYSTEMS
@@ -45,16 +45,16 @@ def fit(project: Project, name: str, recipe_for: Callable[[Project, Dataset], Re
     """Train into `project.model(name)`, going on from an interrupted run of the same job."""
     dataset, folder = project.dataset(), project.model(name)
     recipe = recipe_for(project, dataset)
-    training, validation = _labels(dataset, "train"), _labels(dataset, "val")
+    taught = _taught(project)
+    training, validation = _labels(dataset, "train", taught), _labels(dataset, "val")
     if all(record.boxes is None for record in training):
         raise StvgbertError(
             f"No training record in {project.params.data.root} has boxes. Add some, or set "
             "`systems: [zero-shot]`, which needs no training."
         )
     parent, params = recipe.train.init_from, project.params.shaping(recipe.system)
-    provenance = Provenance.of(
-        dataset, [*training, *validation], params, model_folder(parent) if parent else None
-    )
+    parents = ([model_folder(parent)] if parent else []) + ([project.taught] if taught else [])
+    provenance = Provenance.of(dataset, [*training, *validation], params, parents)
     provenance.inputs = fingerprint(
         [
             provenance.data_hash,
@@ -93,9 +93,18 @@ def _finish(recipe: Recipe, provenance: Provenance, folder: Path) -> None:
     provenance.write(folder)
 
 
-def _labels(dataset: Dataset, split: Split) -> list[Record]:
+def _labels(dataset: Dataset, split: Split, taught: Sequence[Record] = ()) -> list[Record]:
     """Tubes, spans and absent truth."""
-    records = [record for record in dataset.split(split) if record.is_label]
+    records = [*(record for record in dataset.split(split) if record.is_label), *taught]
     if any(record.span for record in records):
         return records
     raise StvgbertError(f"{dataset.root} has no labelled {split} record to train with. Add some.")
+
+
+def _taught(project: Project) -> list[Record]:
+    """The teacher's answers. They are unreviewed, so training weighs each by its score."""
+    if project.params.teacher.model is None:
+        return []
+    if not (project.taught / TAUGHT_ANSWERS).exists():
+        raise StvgbertError("The teacher has not answered yet. Run `stvgbert run teach`.")
+    return read_records(project.taught / TAUGHT_ANSWERS)
