@@ -112,14 +112,17 @@ stages:
         - stvgbert/systems/last_video.py
         - stvgbert/systems/loading.py
         - stvgbert/systems/one_stage/branches.py
+        - stvgbert/systems/one_stage/decoding.py
         - stvgbert/systems/one_stage/encoder.py
         - stvgbert/systems/one_stage/features.py
         - stvgbert/systems/one_stage/grounder.py
+        - stvgbert/systems/one_stage/local.py
         - stvgbert/systems/one_stage/network.py
         - stvgbert/systems/one_stage/search.py
         - stvgbert/systems/one_stage/settings.py
         - stvgbert/systems/one_stage/st_vilbert.py
         - stvgbert/systems/one_stage/targets.py
+        - stvgbert/systems/one_stage/tower.py
         - stvgbert/systems/predict.py
         - stvgbert/systems/resumable.py
         - stvgbert/systems/tube_matcher/bundle.py

@@ -7,7 +7,7 @@ vars:
 stages:
   ablate-stvgbert:
     matrix:
-      variant: [full, no-tvg, no-svg, simple]
+      variant: [no-tvg, no-svg, simple, published, full]
       seed: ${ablation.seeds}
     desc: Train a variant, or copy the main model if that is the same one
     wdir: ..
@@ -17,6 +17,7 @@ stages:
       - artifacts/features
       - artifacts/frames
       - artifacts/models/stvgbert
+      - artifacts/taught
       - stvgbert/datasets/dataset.py
       - stvgbert/datasets/demo/settings.py
       - stvgbert/datasets/fields.py
@@ -24,18 +25,10 @@ stages:
       - stvgbert/evaluation/metrics.py
       - stvgbert/evaluation/presence.py
       - stvgbert/evaluation/protocols.py
+      - stvgbert/index/settings.py
+      - stvgbert/language/vocabulary.py
       - stvgbert/limits.py
-      - stvgbert/nn/backbone.py
-      - stvgbert/nn/configs.py
-      - stvgbert/nn/device.py
-      - stvgbert/nn/fused.py
-      - stvgbert/nn/hub.py
-      - stvgbert/nn/int8.py
-      - stvgbert/nn/linears.py
-      - stvgbert/nn/saving.py
-      - stvgbert/nn/text.py
-      - stvgbert/nn/tokens.py
-      - stvgbert/nn/transformer.py
+      - stvgbert/nn
       - stvgbert/project/params.py
       - stvgbert/registry/provenance.py
       - stvgbert/stages/ablation.py
@@ -46,14 +39,17 @@ stages:
       - stvgbert/stages/trainers/stvgbert.py
       - stvgbert/systems/grounder.py
       - stvgbert/systems/one_stage/branches.py
+      - stvgbert/systems/one_stage/decoding.py
       - stvgbert/systems/one_stage/encoder.py
       - stvgbert/systems/one_stage/features.py
       - stvgbert/systems/one_stage/learning
+      - stvgbert/systems/one_stage/local.py
       - stvgbert/systems/one_stage/network.py
       - stvgbert/systems/one_stage/search.py
       - stvgbert/systems/one_stage/settings.py
       - stvgbert/systems/one_stage/st_vilbert.py
       - stvgbert/systems/one_stage/targets.py
+      - stvgbert/systems/one_stage/tower.py
       - stvgbert/systems/table.py
       - stvgbert/training
       - stvgbert/tube.py
@@ -84,6 +80,7 @@ stages:
       - artifacts/dataset
       - artifacts/models/tube-matcher
       - artifacts/proposals
+      - artifacts/taught
       - stvgbert/datasets/dataset.py
       - stvgbert/datasets/demo/settings.py
       - stvgbert/datasets/fields.py
@@ -149,7 +146,7 @@ stages:
   ablation-stvgbert:
     foreach: ${ablation.seeds}
     do:
-      desc: Score the eight rows of STVGBert's Table 3
+      desc: Score the rows of STVGBert's Table 3
       wdir: ..
       cmd: python -m stvgbert stage ablation_scores stvgbert @
       deps:
@@ -157,6 +154,7 @@ stages:
         - artifacts/models/ablation/stvgbert-full-${item}
         - artifacts/models/ablation/stvgbert-no-svg-${item}
         - artifacts/models/ablation/stvgbert-no-tvg-${item}
+        - artifacts/models/ablation/stvgbert-published-${item}
         - artifacts/models/ablation/stvgbert-simple-${item}
         - stvgbert/datasets/dataset.py
         - stvgbert/datasets/demo/settings.py
@@ -193,19 +191,23 @@ stages:
         - stvgbert/stages/ablation_scores.py
         - stvgbert/stages/evaluate.py
         - stvgbert/stages/train.py
+        - stvgbert/systems/few_shot/settings.py
         - stvgbert/systems/grounder.py
         - stvgbert/systems/index_grounder.py
         - stvgbert/systems/last_video.py
         - stvgbert/systems/loading.py
         - stvgbert/systems/one_stage/branches.py
+        - stvgbert/systems/one_stage/decoding.py
         - stvgbert/systems/one_stage/encoder.py
         - stvgbert/systems/one_stage/features.py
         - stvgbert/systems/one_stage/grounder.py
+        - stvgbert/systems/one_stage/local.py
         - stvgbert/systems/one_stage/network.py
         - stvgbert/systems/one_stage/search.py
         - stvgbert/systems/one_stage/settings.py
         - stvgbert/systems/one_stage/st_vilbert.py
         - stvgbert/systems/one_stage/targets.py
+        - stvgbert/systems/one_stage/tower.py
         - stvgbert/systems/predict.py
         - stvgbert/systems/resumable.py
         - stvgbert/systems/stvgbert_ablation.py
@@ -285,6 +287,7 @@ stages:
         - stvgbert/stages/evaluate.py
         - stvgbert/stages/train.py
         - stvgbert/systems/few_shot/features.py
+        - stvgbert/systems/few_shot/settings.py
         - stvgbert/systems/grounder.py
         - stvgbert/systems/index_grounder.py
         - stvgbert/systems/last_video.py

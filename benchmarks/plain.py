@@ -13,8 +13,8 @@ from torch.nn import functional
 from stvgbert.nn.backbone import IMAGENET_MEAN, IMAGENET_STD
 from stvgbert.nn.tokens import SentenceTokenizer
 from stvgbert.systems.one_stage.branches import TYPICAL_SIZE, SpatialBranch, segment_edges
+from stvgbert.systems.one_stage.decoding import best_span
 from stvgbert.systems.one_stage.network import Stvgbert
-from stvgbert.systems.one_stage.search import best_span
 from stvgbert.systems.one_stage.settings import StvgbertSettings
 from stvgbert.systems.one_stage.targets import cells_to_boxes
 
@@ -81,7 +81,7 @@ def ground(network: Stvgbert, tokenizer: SentenceTokenizer, video: Path, sentenc
         visual, cls = network.fusion(
             network.fusion.embedding(features, frame_mask), frame_mask, text, word_mask
         )
-        boundaries.append(network.temporal(visual, frame_mask, cls, edges[None])[0])
+        boundaries.append(network.temporal(visual.mean(2), frame_mask, cls, edges[None])[0])
         logits, sizes = dense_heads(network.spatial, visual[0].unflatten(1, features.shape[1:3]))
         y, x = torch.unravel_index(logits.flatten(1).argmax(1), logits.shape[1:])
         at_peak = sizes[torch.arange(len(clip)), y, x]

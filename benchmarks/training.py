@@ -48,7 +48,7 @@ def paper_task(folder: Path, batch: int, micro_batch: int) -> "StvgbertTask":
     frames = FrameSettings()
     store = frame_store(folder / "frames", frames)
     pack_frames(folder / "clip.mp4", store.path("a"), frames)
-    videos = StoredVideos({"a": VideoFacts("a", 25 * SECONDS, 640, 360, 25)}, store, True)
+    videos = StoredVideos({"a": VideoFacts("a", 25 * SECONDS, 640, 360, 25)}, store)
     settings = paper_settings(folder / "resnet")
     train = settings.train.model_copy(update={"batch_size": batch, "micro_batch": micro_batch})
     return StvgbertTask(
@@ -105,9 +105,9 @@ def plain(folder: Path, batch: int, micro_batch: int) -> None:
             x, y = inputs["cells"].T
             at_centres = sizes[box_frame_mask.nonzero()[:, 0], y, x]
             outputs = Outputs(
-                network.temporal(visual, frame_mask, cls, inputs["edges"]),
+                network.temporal(visual.mean(2), frame_mask, cls, inputs["edges"]),
                 logits[box_frame_mask],
-                at_centres,
+                at_centres[:, None],
             )
             torch.stack(list(equation_1(outputs, inputs, task.settings).values())).mean().backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1).item()

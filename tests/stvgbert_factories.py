@@ -50,14 +50,13 @@ class Workshop:
             {
                 "encoder": {"weights": None, "end_to_end": end_to_end},
                 "model": tiny_overrides(self.bert)["stvgbert.model"] | (model or {}),
-                "train": {"epochs": 1, "batch_size": 4} | train,
+                "train": {"epochs": 1, "batch_size": 4, "augmented_frames": 0} | train,
             }
         )
 
     def task(self, settings, records=None):
-        end_to_end = settings.encoder.end_to_end
-        store = self.frames if end_to_end else self.features
-        videos = StoredVideos(self.dataset.videos, store, end_to_end)
+        features = None if settings.encoder.end_to_end else self.features
+        videos = StoredVideos(self.dataset.videos, self.frames, features)
         torch.manual_seed(settings.train.seed)
         return StvgbertTask(settings, FRAMES, videos, records or self.dataset.split("train"))
 

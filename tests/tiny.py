@@ -64,6 +64,7 @@ def tiny_overrides(bert):
         "stvgbert.encoder.weights": None,
         "stvgbert.model": model | {"co_layers": 1, "deconvolutions": [8, 8, 8]},
         "stvgbert.train.epochs": 1,
+        "stvgbert.train.augmented_frames": 0,
         "proposals.features": {"weights": None, "stages": 1},
         "tube-matcher.model": dict(model),
         "tube-matcher.train.epochs": 1,

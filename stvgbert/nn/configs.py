@@ -45,3 +45,13 @@ class TextShape(Settings):
                 feed_forward=config["intermediate_size"],
                 layers=layers,
             )
+
+
+class TowerShape(Settings):
+    """The sizes of SigLIP's image tower, by their names in transformers."""
+
+    hidden_size: PositiveInt
+    intermediate_size: PositiveInt
+    num_hidden_layers: PositiveInt
+    num_attention_heads: PositiveInt
+    image_size: PositiveInt

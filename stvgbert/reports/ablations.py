@@ -18,10 +18,12 @@ ROWS = {
         "no-svg": "STVGBert w/o SVG branch",
         "two-stage": "STVGBert-2Stage",
         "simple": "STVGBert-Simple",
-        FULL: "STVGBert",
+        "published": "STVGBert",
+        FULL: "+ our additions (full)",
         f"no-tvg{TRUE_SPAN}": "STVGBert w/o TVG branch + Tem. GT",
         f"simple{TRUE_SPAN}": "STVGBert-Simple + Tem. GT",
-        f"{FULL}{TRUE_SPAN}": "STVGBert + Tem. GT",
+        f"published{TRUE_SPAN}": "STVGBert + Tem. GT",
+        f"{FULL}{TRUE_SPAN}": "+ our additions + Tem. GT",
     },
     "tube-matcher": {
         "baseline": "baseline",
@@ -36,7 +38,8 @@ ROWS = {
 }
 """In the papers' order, under the papers' names. Those that start with + are ours."""
 GLOSSARIES = {
-    "stvgbert": "TVG is the temporal branch, SVG the spatial one, and Tem. GT the true span.",
+    "stvgbert": "TVG is the temporal branch, SVG the spatial one, and Tem. GT the true span. "
+    "The rows that start with + are not the paper's.",
     "tube-matcher": "FO is the focal loss, FI the frozen language encoder, and GE the gender loss. "
     "The rows that start with + are not the paper's, and each adds to the row above it.",
 }

@@ -45,10 +45,10 @@ ABLATIONS: dict[tuple[str | None, str], dict[str, Figures]] = {
         "no-svg": _by_kind(7.21, 6.98),
         "two-stage": _by_kind(22.51, 21.05),
         "simple": _by_kind(21.27, 19.87),
-        "full": _by_kind(23.97, 22.51),
+        "published": _by_kind(23.97, 22.51),
         "no-tvg+true-span": _by_kind(45.69, 42.95),
         "simple+true-span": _by_kind(41.75, 39.12),
-        "full+true-span": _by_kind(47.25, 44.12),
+        "published+true-span": _by_kind(47.25, 44.12),
     },
     (HCSTVG_2, "tube-matcher"): {
         "baseline": _figures(27.75),

@@ -21,12 +21,11 @@ def job(project: Project) -> StoreJob:
         "frames": packed.store.tag,
         "architecture": encoder.architecture,
         "stages": encoder.stages,
+        "layers": encoder.layers,
         "weights": weights and model_revision(weights),
     }
     store = VideoStore(project.artifacts / "features", ".npy", FORMAT_VERSION, settings_used)
-    store = store.made_by(
-        "stvgbert.systems.one_stage.features", "stvgbert.systems.one_stage.encoder"
-    )
+    store = store.made_by("stvgbert.systems.one_stage.features")
 
     def start() -> Callable[[str], None]:
         import torch

@@ -1,4 +1,4 @@
-"""The eight rows of STVGBert's Table 3, which come from four models."""
+"""The eight rows of STVGBert's Table 3, which come from four models, and two rows of ours."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -23,7 +23,7 @@ def rows(
     yield f"no-tvg{TRUE_SPAN}", boxes
     trimmed = [answer.unanswered().replace(segment=answer.span) for answer in spans]
     yield "two-stage", predict(spatial, root, trimmed)
-    for variant in ("simple", "full"):
+    for variant in ("simple", "published", "full"):
         grounder = cast(StvgbertGrounder, load(models[variant]))
         yield variant, predict(grounder, root, queries)
         grounder.trim = False

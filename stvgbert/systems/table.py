@@ -5,7 +5,7 @@ from typing import Any
 
 from stvgbert.settings import Settings
 from stvgbert.systems.few_shot.settings import FEW_SHOT, FewShotSettings
-from stvgbert.systems.one_stage.settings import StvgbertSettings
+from stvgbert.systems.one_stage.settings import StvgbertSettings, table_3_variants
 from stvgbert.systems.tube_matcher.settings import MatcherSettings, table_1_variants
 from stvgbert.systems.zero_shot.settings import ZeroShotSettings
 
@@ -45,12 +45,7 @@ SYSTEMS = {
             trainer="stvgbert.stages.trainers.stvgbert",
             stores=("frames", "features"),
             sections=("frames",),
-            variants={
-                "full": {"model.branches": "both", "model.fusion": "stcd"},
-                "no-tvg": {"model.branches": "spatial", "model.fusion": "stcd"},
-                "no-svg": {"model.branches": "temporal", "model.fusion": "stcd"},
-                "simple": {"model.branches": "both", "model.fusion": "simple"},
-            },
+            variants=table_3_variants(),
             ablation_rows="stvgbert.systems.stvgbert_ablation",
         ),
         System(

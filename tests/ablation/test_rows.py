@@ -30,7 +30,7 @@ class Scripted(Grounder):
         return [[Tube.interpolate([0], [box], span)] for span in spans]
 
 
-def test_table_3_comes_from_four_models_that_never_see_the_true_span(tmp_path, monkeypatch):
+def test_table_3_comes_from_models_that_never_see_the_true_span(tmp_path, monkeypatch):
     project, loaded = make_project(tmp_path, labels()), []
 
     def load(folder):
@@ -43,13 +43,14 @@ def test_table_3_comes_from_four_models_that_never_see_the_true_span(tmp_path, m
     assert {row: figures["m_viou"] for row, figures in metrics.items()} == {
         "no-tvg": 40,
         "no-svg": 6.51,
-        **dict.fromkeys(["two-stage", "simple", "full"], 33.33),
-        **dict.fromkeys(["no-tvg+true-span", "simple+true-span", "full+true-span"], 100),
+        **dict.fromkeys(["two-stage", "simple", "published", "full"], 33.33),
+        **dict.fromkeys([f"{m}+true-span" for m in ("no-tvg", "simple", "published", "full")], 100),
     }
     assert {one.variant: set(one.asked) for one in loaded} == {
         "no-svg": {None},
         "no-tvg": {None, (8, 16)},
         "simple": {None},
+        "published": {None},
         "full": {None},
     }
 

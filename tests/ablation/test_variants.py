@@ -32,10 +32,16 @@ def test_the_main_model_is_never_trained_again(tmp_path, trained):
     project = make_project(tmp_path, labels(), {"stvgbert.train.seed": 7})
     run_all(project, "stvgbert", "0")
     models = [(p.stvgbert.model.branches, p.stvgbert.model.fusion) for p in trained.values()]
-    assert models == [("spatial", "stcd"), ("temporal", "stcd"), ("both", "simple")]
+    assert models == [
+        ("spatial", "stcd"),
+        ("temporal", "stcd"),
+        ("both", "simple"),
+        ("both", "stcd"),
+    ]
+    assert not any(p.stvgbert.model.focus for p in trained.values())
     assert "main" in (project.model("ablation/stvgbert-full-0") / "config.json").read_text()
     run_all(project, "stvgbert", "2")
-    assert [p.stvgbert.train.seed for p in trained.values()] == [7] * 3 + [9] * 4
+    assert [p.stvgbert.train.seed for p in trained.values()] == [7] * 4 + [9] * 5
 
 
 def test_main_settings_that_are_a_variant_stand_for_that_variant(tmp_path, trained):

@@ -14,6 +14,7 @@ from stvgbert.nn.hub import model_revision
 from stvgbert.systems.grounder import Query
 from stvgbert.systems.one_stage import grounder as grounder_module
 from stvgbert.systems.one_stage import search
+from stvgbert.systems.one_stage.settings import AS_PUBLISHED
 from stvgbert.video.probe import probe
 
 SENTENCES = ["the man in red waves", "the woman in a blue skirt kicks to the left"]
@@ -168,3 +169,13 @@ def test_fine_tuning_starts_from_the_saved_weights(workshop, model):
     tuned = workshop.task(workshop.settings(init_from=str(model), seed=5)).network
     assert tuned.config.model.clip_frames == 8
     assert torch.equal(tuned.fusion.embedding.feature.weight.to(saved), saved)
+
+
+def test_a_model_saved_before_our_additions_loads_as_published(workshop, tmp_path):
+    workshop.task(workshop.settings(model=AS_PUBLISHED)).save(tmp_path)
+    saved = json.loads((tmp_path / "config.json").read_text())
+    for name in AS_PUBLISHED:
+        del saved["config"]["model"][name]
+    (tmp_path / "config.json").write_text(json.dumps(saved))
+    network = stvgbert.load(tmp_path).network
+    assert (network.local, network.focus, network.fusion.embedding.motion) == (None, None, None)

@@ -4,6 +4,8 @@ import torch
 from torch.nn import functional
 
 from stvgbert.systems.one_stage.branches import TYPICAL_SIZE, SpatialBranch, subcell_peaks
+from stvgbert.systems.one_stage.local import motion
+from stvgbert.systems.one_stage.settings import AS_PUBLISHED
 from stvgbert.systems.one_stage.st_vilbert import combine, decompose
 
 
@@ -43,7 +45,7 @@ def test_padding_stays_out_of_the_pooling():
     assert decompose(visual, tokens).shape == visual.shape
 
 
-@pytest.mark.parametrize("model", [{}, {"fusion": "simple"}])
+@pytest.mark.parametrize("model", [{}, {"fusion": "simple"}, AS_PUBLISHED])
 def test_a_loss_depends_on_neither_padding_nor_the_batch(workshop, model):
     task = workshop.task(workshop.settings(model=model))
     drawn = [task.examples.draw(i % 4, np.random.default_rng(i)) for i in range(12)]
@@ -58,9 +60,9 @@ def test_a_loss_depends_on_neither_padding_nor_the_batch(workshop, model):
 @pytest.mark.parametrize(
     ("branches", "terms"),
     [
-        ("both", {"start", "end", "centre", "size"}),
-        ("spatial", {"centre", "size"}),
-        ("temporal", {"start", "end"}),
+        ("both", {"start", "end", "centre", "size", "focus"}),
+        ("spatial", {"centre", "size", "focus"}),
+        ("temporal", {"start", "end", "focus"}),
     ],
 )
 def test_each_variant_trains_its_own_terms(workshop, branches, terms):
@@ -73,7 +75,7 @@ def test_the_size_head_at_one_cell_equals_the_dense_convolution():
     branch = SpatialBranch(4, (8, 8, 8))
     frames = torch.randn(3, 2, 3, 4)
     cells = torch.tensor([[0, 0], [23, 15], [7, 4]])
-    _, _, sizes = branch(frames, cells)
+    sizes = branch.boxes(branch(frames)[1], cells[:, None])[0][:, 0]
     kernel = branch.size_features.weight.view(-1, 3, 3, 8).permute(0, 3, 1, 2)
     maps = branch.upsample(frames.permute(0, 3, 1, 2))
     hidden = functional.conv2d(maps, kernel, branch.size_features.bias, padding=1).relu()
@@ -98,5 +100,11 @@ def test_activation_checkpointing_gives_the_same_gradients_end_to_end(workshop):
 def test_a_centre_moves_towards_its_likelier_neighbours():
     heatmap = torch.zeros(1, 5, 5)
     heatmap[0, 2, 3], heatmap[0, 2, 4] = 0.6, 0.2
-    centre = subcell_peaks(heatmap.logit(), torch.tensor([[3, 2]]))
-    assert centre[0].tolist() == pytest.approx([3.25, 2])
+    centre = subcell_peaks(heatmap.logit(), torch.tensor([[[3, 2]]]))
+    assert centre[0, 0].tolist() == pytest.approx([3.25, 2])
+
+
+def test_motion_is_the_mean_difference_from_the_real_neighbours():
+    maps, mask = torch.tensor([[[1.0], [3], [9], [0]]]), torch.tensor([[True, True, True, False]])
+    assert motion(maps, mask)[0, :3, 0].tolist() == [2, 4, 6]
+    assert motion(maps[:, :1], mask[:, :1]).item() == 0

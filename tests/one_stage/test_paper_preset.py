@@ -19,7 +19,7 @@ def test_the_paper_preset_takes_a_step_and_grounds_a_video(workshop, tmp_path):
         dataset.root / record.video, store.path(dataset.videos[record.video].digest), frames
     )
     settings = StvgbertSettings.model_validate({"preset": "paper", "encoder": {"weights": None}})
-    task = StvgbertTask(settings, frames, StoredVideos(dataset.videos, store, True), [record])
+    task = StvgbertTask(settings, frames, StoredVideos(dataset.videos, store), [record])
     network = task.network
     assert (len(network.backbone.blocks), network.backbone.channels) == (33, 2048)
     assert (len(network.fusion.text.layers), len(network.fusion.layers)) == (12, 6)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from stvgbert.systems.one_stage.learning.augment import augment, mirror_sentence
+from stvgbert.systems.one_stage.decoding import best_span
+from stvgbert.systems.one_stage.learning.augment import Change, mirror_sentence
 from stvgbert.systems.one_stage.learning.loss import focal_loss
-from stvgbert.systems.one_stage.search import best_span
 from stvgbert.systems.one_stage.targets import (
     boxes_to_cells,
     cells_to_boxes,
@@ -26,9 +26,9 @@ def test_targets_decode_back_to_the_true_tube(workshop):
         facts, frames = task.videos.facts[record.video], task.videos.open(record.video).frames
         in_time = gaussian(len(frames), torch.tensor(clip.span), 1.0).T
         first, last, _ = best_span(in_time.logit(1e-6))
-        assert clip.box_frames.tolist() == list(range(first, last + 1))
+        assert clip.true_frames.tolist() == list(range(first, last + 1))
 
-        cells, sizes = boxes_to_cells(torch.tensor(clip.boxes), rows, columns)
+        cells, _, sizes = boxes_to_cells(torch.tensor(clip.boxes), rows, columns)
         peaks = centre_heatmaps(cells, sizes, rows, columns).flatten(1).argmax(1)
         found = torch.stack([peaks % columns, peaks // columns], dim=1)
         boxes = cells_to_boxes(found, sizes, rows, columns).numpy()
@@ -92,12 +92,13 @@ def test_a_flip_swaps_sides_or_is_refused(sentence, mirrored):
 
 def test_boxes_and_sentence_follow_the_augmented_picture():
     pictures = np.zeros((2, 64, 96, 3), np.uint8)
-    pictures[:, 16:48, 12:36] = 200
+    pictures[:, 16:48, 12:36] = 255
     boxes = np.array([[12 / 96, 16 / 64, 36 / 96, 48 / 64]] * 2)
     sides = set()
     for seed in range(10):
-        changed, moved, sentence = augment(pictures, boxes, "left", np.random.default_rng(seed))
-        ys, xs = np.nonzero(changed[1, ..., 0] > 100)
+        change = Change.draw(boxes, "left", np.random.default_rng(seed))
+        changed, moved, sentence = change.pictures(pictures), change.boxes(boxes), change.sentence
+        ys, xs = np.nonzero(changed[1, ..., 0] > 140)
         drawn = [xs.min(), ys.min(), xs.max() + 1, ys.max() + 1]
         np.testing.assert_allclose(moved[1] * [96, 64, 96, 64], drawn, atol=1)
         assert sentence == ("left" if xs.mean() < 48 else "right")
@@ -107,7 +108,7 @@ def test_boxes_and_sentence_follow_the_augmented_picture():
 
 def test_only_a_segments_own_first_and_last_frames_are_marked(workshop):
     task = workshop.task(workshop.settings(model={"clip_frames": 8}, other_clip_share=0.9))
-    stored = task.videos.open(task.examples.records[0].video)
+    stored = task.videos.open(task.examples.record(0).video)
     ends = stored.read(np.array([0, len(stored.frames) - 1]))
     marked = torch.zeros(2)
     for seed in range(60):
@@ -116,3 +117,39 @@ def test_only_a_segments_own_first_and_last_frames_are_marked(workshop):
         assert is_an_end[clip.edges.numpy()].all()
         marked += clip.edges.sum(0)
     assert all(0 < count < 60 for count in marked)
+
+
+@pytest.mark.parametrize(("sentence", "hues"), [("the man in Red", 1), ("the man waves", 3)])
+def test_hues_change_only_if_the_sentence_names_no_colour(sentence, hues):
+    red = np.full((1, 32, 32, 3), (200, 20, 20), np.uint8)
+    changes = [Change.draw(np.zeros((0, 4)), sentence, np.random.default_rng(n)) for n in range(30)]
+    assert len({change.pictures(red)[0, 16, 16].argmax() for change in changes}) == hues
+
+
+def test_a_small_dataset_is_trained_on_altered_views_and_a_large_one_is_not(workshop):
+    record = workshop.dataset.records[0]
+    settings = workshop.settings(model={"clip_frames": 3}, augmented_frames=60, other_clip_share=0)
+    clips = workshop.task(settings, [record]).examples
+    label, views = clips.labels[0], clips.views[0]
+    assert len(views) == 60 // len(label.reach(3)) > 1
+    used = set()
+    for seed in range(40):
+        clip = clips.draw(0, np.random.default_rng(seed))
+        first = label.true.start - clip.span[0]
+        for number, view in enumerate(views):
+            if np.array_equal(clip.frames, view.maps[first - view.first :][:3]):
+                boxes = label.boxes[clip.true_frames - clip.span[0]]
+                np.testing.assert_allclose(clip.boxes, view.change.boxes(boxes))
+                used.add(number)
+    assert len(used) == len(views)
+    assert not any(workshop.task(settings, [record] * 20).examples.views)
+
+
+def test_absent_truth_teaches_that_no_frame_is_inside(workshop):
+    absent = workshop.dataset.records[0].unanswered().replace(absent=True)
+    task = workshop.task(workshop.settings(), [absent, workshop.dataset.records[1]])
+    batch = task.examples.collate([task.examples.draw(0, np.random.default_rng(0))])
+    losses = task.losses(task.network, batch)
+    assert losses["centre"].item() == losses["size"].item() == 0
+    losses["focus"].sum().backward()
+    assert task.network.focus.score.bias.grad.item() > 0

@@ -20,8 +20,8 @@ def run(project: Project, name: str) -> None:
 
 def recipe(project: Project, dataset: Dataset) -> Recipe:
     settings: StvgbertSettings = project.params.stvgbert
-    store = (frames if settings.encoder.end_to_end else features).job(project).store
-    videos = StoredVideos(dataset.videos, store, settings.encoder.end_to_end)
+    encoded = None if settings.encoder.end_to_end else features.job(project).store
+    videos = StoredVideos(dataset.videos, frames.job(project).store, encoded)
     models = (
         [] if settings.train.init_from else [settings.encoder.weights, settings.model.text_model]
     )
@@ -29,4 +29,4 @@ def recipe(project: Project, dataset: Dataset) -> Recipe:
     if vilbert := settings.train.vilbert_checkpoint:
         pretrained.append(file_digest(Path(vilbert)))
     build = partial(StvgbertTask, settings, project.params.frames, videos)
-    return Recipe(SYSTEM, settings.train, build, store.tag, pretrained)
+    return Recipe(SYSTEM, settings.train, build, (encoded or videos.frames).tag, pretrained)

@@ -14,10 +14,13 @@ SIZE_HEAD_CHANNELS = 64
 """The head runs at one cell, so width is cheap. In a narrower one, all ReLUs can die early on."""
 TYPICAL_SIZE = 12
 """In heatmap cells. The size head predicts log(size / TYPICAL_SIZE)."""
+OFFSET_UNIT = 4
+PEAK_REACH = 2
+"""In heatmap cells. Peaks that lie closer than this are one."""
 
 
 class SpatialBranch(nn.Module):
-    def __init__(self, width: int, channels: tuple[int, int, int]) -> None:
+    def __init__(self, width: int, channels: tuple[int, int, int], offsets: bool = False) -> None:
         super().__init__()
         layers: list[nn.Module] = []
         for before, after in pairwise((width, *channels)):
@@ -32,42 +35,50 @@ class SpatialBranch(nn.Module):
         self.centre_output = nn.Linear(last, 1)
         # The paper's 3 x 3 convolution is needed at one cell only, where it is a linear layer.
         self.size_features = nn.Linear(9 * last, SIZE_HEAD_CHANNELS)
-        self.size_output = nn.Linear(SIZE_HEAD_CHANNELS, 2)
+        self.size_output = nn.Linear(SIZE_HEAD_CHANNELS, 4 if offsets else 2)
         nn.init.constant_(self.centre_output.bias, PRIOR_LOGIT)
 
-    def forward(self, frames: Tensor, cells: Tensor | None = None) -> tuple[Tensor, Tensor, Tensor]:
-        """frames (M, H, W, C) -> heatmap logits (M, 8H, 8W), cells (M, 2), sizes (M, 2).
-
-        Cells are x, y, and sizes are width, height in cells. The size is taken at the given
-        cells, or else at the heatmap's peak.
-        """
+    def forward(self, frames: Tensor) -> tuple[Tensor, Tensor]:
+        """frames (M, H, W, C) -> heatmap logits (M, 8H, 8W), and the maps that `boxes` reads."""
         maps = self.upsample(frames.permute(0, 3, 1, 2))
         hidden = self.centre_features(maps).relu_().permute(0, 2, 3, 1)
-        logits = self.centre_output(hidden)[..., 0].float()
-        if cells is None:
-            peak = logits.flatten(1).argmax(1)
-            cells = torch.stack([peak % logits.shape[2], peak // logits.shape[2]], dim=1)
-        hidden = self.size_features(_patches(maps.permute(0, 2, 3, 1), cells)).relu()
-        return logits, cells, TYPICAL_SIZE * self.size_output(hidden).float().exp()
+        return self.centre_output(hidden)[..., 0].float(), maps.permute(0, 2, 3, 1)
+
+    def boxes(self, maps: Tensor, cells: Tensor) -> tuple[Tensor, Tensor | None]:
+        """At `cells` (M, K, 2) as x, y: the box's width and height, and the way to its centre.
+
+        Both are (M, K, 2), in cells. The paper's head gives no way to the centre.
+        """
+        values = self.size_output(self.size_features(_patches(maps, cells)).relu()).float()
+        offsets = OFFSET_UNIT * values[..., 2:] if values.shape[2] > 2 else None
+        return TYPICAL_SIZE * values[..., :2].exp(), offsets
+
+
+def peaks(logits: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """The highest local maxima of each heatmap: cells (M, count, 2) and logits (M, count)."""
+    if count > 1:
+        highest = functional.max_pool2d(logits, 2 * PEAK_REACH + 1, 1, PEAK_REACH)
+        logits = logits.masked_fill(logits < highest, -math.inf)
+    values, places = logits.flatten(1).topk(count)
+    return torch.stack([places % logits.shape[2], places // logits.shape[2]], dim=2), values
 
 
 def subcell_peaks(logits: Tensor, cells: Tensor) -> Tensor:
-    """Each peak (M, 2), moved to the centre of mass of the 3 x 3 probabilities around it."""
-    mass = _patches(logits.sigmoid()[..., None], cells).view(-1, 3, 3)
-    along_x, along_y = mass.sum(1), mass.sum(2)
-    offset = torch.stack([along_x[:, 2] - along_x[:, 0], along_y[:, 2] - along_y[:, 0]], dim=1)
-    return cells + offset / mass.sum((1, 2)).clamp(min=1e-12)[:, None]
+    """Each peak (M, K, 2), moved to the centre of mass of the 3 x 3 probabilities around it."""
+    mass = _patches(logits.sigmoid()[..., None], cells).unflatten(2, (3, 3))
+    along = torch.stack([mass.sum(2), mass.sum(3)], dim=2)
+    return cells + (along[..., 2] - along[..., 0]) / along.sum(3).clamp(min=1e-12)
 
 
 def _patches(maps: Tensor, cells: Tensor) -> Tensor:
-    """The zero-padded 3 x 3 patch of each map (M, h, w, C) around its cell -> (M, 9C)."""
+    """The zero-padded 3 x 3 patches of each map (M, h, w, C) around its K cells -> (M, K, 9C)."""
     count, rows, columns, _ = maps.shape
     steps = torch.arange(-1, 2, device=maps.device)
-    x, y = cells[:, 0, None, None] + steps, cells[:, 1, None, None] + steps[:, None]
+    x, y = cells[..., 0, None, None] + steps, cells[..., 1, None, None] + steps[:, None]
     inside = (x >= 0) & (x < columns) & (y >= 0) & (y < rows)
-    frame = torch.arange(count, device=maps.device)[:, None, None]
+    frame = torch.arange(count, device=maps.device)[:, None, None, None]
     patches = maps[frame, y.clamp(0, rows - 1), x.clamp(0, columns - 1)]
-    return (patches * inside[..., None]).flatten(1)
+    return (patches * inside[..., None]).flatten(2)
 
 
 def segment_edges(first: int, length: int, count: int) -> Tensor:
@@ -107,14 +118,14 @@ class TemporalBranch(nn.Module):
         self.edge_marks = nn.Parameter(torch.randn(2, width))
 
     def forward(
-        self, visual: Tensor, frame_mask: Tensor, sentence: Tensor, edges: Tensor
+        self, frames: Tensor, frame_mask: Tensor, sentence: Tensor, edges: Tensor
     ) -> Tensor:
-        """F_tv (B, T, HW, C) and [CLS] (B, D) -> start and end logits (B, T, 2).
+        """F_tv, pooled to (B, T, C), and [CLS] (B, D) -> start and end logits (B, T, 2).
 
         `edges` (B, T, 2) marks the segment's first and last frame. Without it, a tube that starts
         with the segment would look like one that carries on from the clip before.
         """
-        pooled = (visual.mean(2) + edges.to(visual.dtype) @ self.edge_marks).transpose(1, 2)
+        pooled = (frames + edges.to(frames.dtype) @ self.edge_marks).transpose(1, 2)
         boundaries = torch.stack(
             [self.start(pooled, frame_mask), self.end(pooled, frame_mask)], dim=3
         )

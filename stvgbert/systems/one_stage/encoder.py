@@ -8,6 +8,7 @@ from torch.nn import functional
 
 from stvgbert.nn.backbone import Backbone
 from stvgbert.nn.configs import BackboneConfig
+from stvgbert.systems.one_stage.tower import TowerEncoder
 
 STRIDE = 32
 
@@ -33,3 +34,6 @@ class ImageEncoder(Backbone):
                 pooled = functional.avg_pool2d(maps, window)
                 joined.append(functional.pixel_unshuffle(pooled, parts).permute(0, 2, 3, 1))
         return torch.cat(joined, dim=3)
+
+
+Encoder = ImageEncoder | TowerEncoder

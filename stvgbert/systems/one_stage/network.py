@@ -9,35 +9,50 @@ from torch import Tensor, nn
 from stvgbert.nn.configs import BackboneConfig
 from stvgbert.nn.saving import read_settings, read_weights, write_config, write_weights
 from stvgbert.systems.one_stage.branches import SpatialBranch, TemporalBranch
-from stvgbert.systems.one_stage.encoder import ImageEncoder
+from stvgbert.systems.one_stage.encoder import STRIDE, Encoder, ImageEncoder
+from stvgbert.systems.one_stage.local import Focus, LocalFusion
 from stvgbert.systems.one_stage.settings import SYSTEM, SavedConfig
 from stvgbert.systems.one_stage.st_vilbert import StVilbert
+from stvgbert.systems.one_stage.tower import TowerEncoder
+
+
+class Fused(NamedTuple):
+    visual: Tensor
+    """F_tv (B, T, H, W, C)."""
+    focus: Tensor | None
+    """(B, T, H, W): see `Focus`."""
+    boundaries: Tensor | None
+    """Start and end logits (B, T, 2)."""
 
 
 class Outputs(NamedTuple):
-    """Each is None in the variant that lacks its branch."""
+    """Each is None in a variant that lacks its part."""
 
     boundaries: Tensor | None
-    """Start and end logits (B, T, 2)."""
-    heatmaps: Tensor | None
+    heatmaps: Tensor | None = None
     """Centre logits (M, 8H, 8W)."""
-    sizes: Tensor | None
-    """(M, 2)"""
+    sizes: Tensor | None = None
+    offsets: Tensor | None = None
+    """Both (M, K, 2)."""
+    focus: Tensor | None = None
 
 
 class Stvgbert(nn.Module):
-    def __init__(self, config: SavedConfig, backbone: ImageEncoder) -> None:
+    def __init__(self, config: SavedConfig, backbone: Encoder) -> None:
         super().__init__()
-        model = config.model
+        model, text_width = config.model, config.text.width
         self.config = config
         self.backbone = backbone
         self.fusion = StVilbert(backbone.channels, model, config.text)
         self.spatial: SpatialBranch | None = None
         self.temporal: TemporalBranch | None = None
         if model.branches != "temporal":
-            self.spatial = SpatialBranch(model.width, model.deconvolutions)
+            self.spatial = SpatialBranch(model.width, model.deconvolutions, model.box_offsets)
         if model.branches != "spatial":
-            self.temporal = TemporalBranch(model.width, config.text.width)
+            self.temporal = TemporalBranch(model.width, text_width)
+        layers = model.local_layers
+        self.local = LocalFusion(model.width, text_width, layers) if layers else None
+        self.focus = Focus(model.width) if model.focus else None
 
     def forward(
         self,
@@ -47,26 +62,37 @@ class Stvgbert(nn.Module):
         ids: Tensor,
         word_mask: Tensor,
         box_frame_mask: Tensor,
-        cells: Tensor,
+        probes: Tensor,
     ) -> Outputs:
         """The training pass.
 
         `clips` holds the frames without padding, as uint8 pictures (F, height, width, 3) or stored
         features (F, H, W, C); `frame_mask` (B, T) says where they belong. The spatial branch runs
-        on the M frames marked in `box_frame_mask` (B, T), and gives sizes at their `cells` (M, 2).
+        on the M frames marked in `box_frame_mask` (B, T), and gives boxes at their `probes`, which
+        are cells (M, K, 2).
         """
-        features = self.features(clips)
+        embedded = self.fusion.embedding(self.features(clips), frame_mask)
         text = self.fusion.encode_text(ids, word_mask)
-        visual, sentence = self.fusion(
-            self.fusion.embedding(features, frame_mask), frame_mask, text, word_mask
-        )
-        boundaries = self.temporal(visual, frame_mask, sentence, edges) if self.temporal else None
+        visual, focus, boundaries = self.fuse(embedded, frame_mask, edges, text, word_mask)
         if self.spatial is None:
-            return Outputs(boundaries, None, None)
-        heatmaps, _, sizes = self.spatial(
-            visual[box_frame_mask].unflatten(1, features.shape[1:3]), cells
+            return Outputs(boundaries, focus=focus)
+        heatmaps, maps = self.spatial(visual[box_frame_mask])
+        return Outputs(boundaries, heatmaps, *self.spatial.boxes(maps, probes), focus)
+
+    def fuse(
+        self, embedded: Tensor, frame_mask: Tensor, edges: Tensor, text: Tensor, word_mask: Tensor
+    ) -> Fused:
+        """All that lies between the embedded clips (B, T, HW, C) and the spatial branch."""
+        grid = self.config.frames.size[0] // STRIDE, -1
+        visual, sentence = self.fusion(embedded, frame_mask, text, word_mask)
+        if self.local:
+            visual = self.local(visual, frame_mask, text, word_mask, grid[0])
+        focus, frames = self.focus(visual) if self.focus else (None, visual.mean(2))
+        return Fused(
+            visual.unflatten(2, grid),
+            None if focus is None else focus.unflatten(2, grid),
+            self.temporal(frames, frame_mask, sentence, edges) if self.temporal else None,
         )
-        return Outputs(boundaries, heatmaps, sizes)
 
     def features(self, clips: Tensor) -> Tensor:
         return self.backbone(clips) if clips.dtype == torch.uint8 else clips
@@ -81,7 +107,8 @@ class Stvgbert(nn.Module):
         config = read_settings(folder, SYSTEM, SavedConfig)
         with torch.device("meta"):  # Skips drawing weights that are about to be replaced.
             resnet = BackboneConfig(architecture=config.architecture)
-            network = cls(config, ImageEncoder(resnet, config.stages, pretrained=False))
+            tower = TowerEncoder(config.tower) if config.tower else None
+            network = cls(config, tower or ImageEncoder(resnet, config.stages, pretrained=False))
         network.to(dtype).backbone.float()
         read_weights(folder, network)
         return network

@@ -2,21 +2,45 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
-from stvgbert.nn.configs import BackboneConfig, TextShape
+from stvgbert.index.settings import IndexSettings
+from stvgbert.nn.configs import BackboneConfig, TextShape, TowerShape
 from stvgbert.settings import Settings
 from stvgbert.training.settings import TrainSettings
 from stvgbert.video.settings import FrameSettings
 
 SYSTEM = "stvgbert"
+SIGLIP = "siglip"
+"""As an `architecture`: the image tower of zero-shot's encoder, in place of a ResNet."""
+AS_PUBLISHED = {"motion": False, "local_layers": 0, "focus": False, "box_offsets": False}
+"""Switches off what we add to the paper's network."""
 
 
 class EncoderSettings(BackboneConfig):
     stages: tuple[Literal[1, 2, 3, 4], ...] = Field(default=(1, 3), min_length=1)
     """The ResNet stages whose outputs are joined into the image features."""
+    layers: PositiveInt = 4
+    """How many of SigLIP's layers are kept."""
     end_to_end: bool = False
-    """Train the ResNet too, from frames. Otherwise it is frozen and its features are stored."""
+    """Train the encoder too, from frames. Otherwise it is frozen and its features are stored."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _weights_suit_siglip(cls, values: Any) -> Any:
+        if isinstance(values, dict) and values.get("architecture") == SIGLIP:
+            values = {"weights": IndexSettings().encoder} | values
+            if not values["weights"]:
+                raise ValueError("SigLIP's sizes come from its weights, so those may not be null")
+        return values
 
 
 class ModelSettings(Settings):
@@ -25,9 +49,9 @@ class ModelSettings(Settings):
     """How many of its layers are kept. The last `co_layers` are paired with visual layers."""
     max_tokens: int = Field(default=128, ge=3, le=512)
     co_layers: PositiveInt = 1
-    width: PositiveInt = 128
+    width: PositiveInt = 64
     heads: PositiveInt = 4
-    feed_forward: PositiveInt = 256
+    feed_forward: PositiveInt = 128
     co_text_feed_forward: PositiveInt = 256
     deconvolutions: tuple[PositiveInt, PositiveInt, PositiveInt] = (64, 32, 16)
     clip_frames: PositiveInt = 20
@@ -36,6 +60,14 @@ class ModelSettings(Settings):
     """`simple` is the paper's STVGBert-Simple: ViLBERT on spatially pooled frames."""
     branches: Literal["both", "spatial", "temporal"] = "both"
     """`spatial` is the paper's "w/o TVG branch", and `temporal` its "w/o SVG branch"."""
+    motion: bool = True
+    """Show each cell how much its features differ from those in the neighbouring frames."""
+    local_layers: NonNegativeInt = 2
+    """Layers that mix neighbouring cells, and gate each one by the sentence."""
+    focus: bool = True
+    """Score each cell of each frame for holding the target, and find the tube with those scores."""
+    box_offsets: bool = True
+    """The size head also says how far the box's centre is from the heatmap's peak."""
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
@@ -47,9 +79,9 @@ class ModelSettings(Settings):
 
 
 class FitSettings(TrainSettings):
-    min_epochs: PositiveInt = 16
-    learning_rate: PositiveFloat = 1.5e-3
-    pretrained_rate_factor: PositiveFloat = 0.2
+    batch_size: PositiveInt = 8
+    learning_rate: PositiveFloat = 3e-3
+    pretrained_rate_factor: PositiveFloat = 0.1
     weight_decay: NonNegativeFloat = 0.1
     box_frames: PositiveInt = 2
     """The box head trains on at most this many of a clip's true frames."""
@@ -62,8 +94,11 @@ class FitSettings(TrainSettings):
     end_weight: NonNegativeFloat = 1
     centre_weight: NonNegativeFloat = 1
     """These four weights are the lambdas of equation 1."""
+    focus_weight: NonNegativeFloat = 2
     augment: bool = True
-    """Crop, flip and relight the clips, when training from frames."""
+    """Zoom, flip and relight the clips."""
+    augmented_frames: NonNegativeInt = 6000
+    """With a frozen encoder, the most altered frames that are encoded and kept in memory."""
     standardise_features: bool = True
     """Scale each image feature by its mean and standard deviation over some training clips."""
     freeze_unpaired_text: bool = True
@@ -80,7 +115,8 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
             "stages": (4,),
             "end_to_end": True,
         },
-        "model": {
+        "model": AS_PUBLISHED
+        | {
             "text_model": "google-bert/bert-base-uncased",
             "text_layers": 12,
             "max_tokens": 40,
@@ -136,8 +172,32 @@ class SavedConfig(Settings):
 
     architecture: str
     stages: tuple[Literal[1, 2, 3, 4], ...]
+    tower: TowerShape | None = None
+    """Given if the architecture is SigLIP."""
     model: ModelSettings
     text: TextShape
     frames: FrameSettings
     revisions: dict[str, str] = Field(default_factory=dict)
     """For each pretrained model that went into this one, its hub commit or its folder's digest."""
+
+    @field_validator("model", mode="before")
+    @classmethod
+    def _older_models_are_as_published(cls, values: Any) -> Any:
+        return AS_PUBLISHED | values if isinstance(values, dict) else values
+
+
+def table_3_variants() -> dict[str, dict[str, Any]]:
+    """The paper's four models, and `full`, which has our additions too."""
+    ours = {name: ModelSettings.model_fields[name].default for name in AS_PUBLISHED}
+    changes: dict[str, dict[str, Any]] = {
+        "no-tvg": {"branches": "spatial"},
+        "no-svg": {"branches": "temporal"},
+        "simple": {"fusion": "simple"},
+        "published": {},
+        "full": ours,
+    }
+    published = AS_PUBLISHED | {"branches": "both", "fusion": "stcd"}
+    return {
+        variant: {f"model.{name}": value for name, value in (published | changed).items()}
+        for variant, changed in changes.items()
+    }

@@ -8,7 +8,11 @@ from torch.utils.checkpoint import checkpoint
 from stvgbert.nn.configs import TextShape
 from stvgbert.nn.text import TextEncoder
 from stvgbert.nn.transformer import NORM_EPS, Attention, FeedForward
+from stvgbert.systems.one_stage.local import motion
 from stvgbert.systems.one_stage.settings import ModelSettings
+
+MOTION_GAIN = 4
+"""Neighbouring frames differ little, and unscaled the difference would be learned from last."""
 
 
 def combine(visual: Tensor, frame_mask: Tensor) -> tuple[Tensor, Tensor]:
@@ -38,6 +42,7 @@ class VisualEmbedding(nn.Module):
         self.register_buffer("mean", torch.zeros(channels))
         self.register_buffer("scale", torch.ones(channels))
         self.feature = nn.Linear(channels, settings.width)
+        self.motion = nn.Linear(settings.width, settings.width) if settings.motion else None
         self.position = nn.Linear(6, settings.width)
         self.norm = nn.LayerNorm(settings.width, NORM_EPS)
         self.dropout = nn.Dropout(settings.dropout)
@@ -56,6 +61,8 @@ class VisualEmbedding(nn.Module):
         projected = functional.linear(features.to(shift.dtype), weight, shift)
         padded = projected.new_zeros(*frame_mask.shape, *projected.shape[1:])
         padded[frame_mask] = projected
+        if self.motion:
+            padded = padded + self.motion(MOTION_GAIN * motion(padded, frame_mask))
         t, y, x = torch.meshgrid(*map(torch.arange, padded.shape[1:4]), indexing="ij")
         cell = (torch.full(t.shape, 1 / count) for count in (columns, rows, rows * columns))
         position = torch.stack([t / self.clip_frames, x / columns, y / rows, *cell], dim=3)

@@ -4,19 +4,33 @@ import torch
 from torch import Tensor
 
 MIN_OVERLAP = 0.7
+MIN_FOCUS_SIGMA = 0.4
 
 
-def boxes_to_cells(boxes: Tensor, rows: int, columns: int) -> tuple[Tensor, Tensor]:
-    """Boxes (M, 4) as fractions of the picture -> centre cells (M, 2) and sizes (M, 2) in cells."""
+def boxes_to_cells(boxes: Tensor, rows: int, columns: int) -> tuple[Tensor, Tensor, Tensor]:
+    """Boxes (M, 4) as fractions of the picture -> centre cells, exact centres and sizes.
+
+    Each is (M, 2), in cells. A cell's own centre lies at its number.
+    """
     grid = boxes.new_tensor([columns, rows])
     centres = (boxes[:, :2] + boxes[:, 2:]) / 2 * grid
-    return centres.clamp(min=0).minimum(grid - 1).long(), (boxes[:, 2:] - boxes[:, :2]) * grid
+    cells = centres.clamp(min=0).minimum(grid - 1).long()
+    return cells, centres - 0.5, (boxes[:, 2:] - boxes[:, :2]) * grid
 
 
-def cells_to_boxes(cells: Tensor, sizes: Tensor, rows: int, columns: int) -> Tensor:
-    """The inverse of `boxes_to_cells`, to within half a cell."""
-    corners = torch.cat([cells + 0.5 - sizes / 2, cells + 0.5 + sizes / 2], dim=1)
+def cells_to_boxes(centres: Tensor, sizes: Tensor, rows: int, columns: int) -> Tensor:
+    """The inverse of `boxes_to_cells`."""
+    corners = torch.cat([centres + 0.5 - sizes / 2, centres + 0.5 + sizes / 2], dim=-1)
     return (corners / sizes.new_tensor([columns, rows, columns, rows])).clamp(0, 1)
+
+
+def focus_shares(boxes: Tensor, rows: int, columns: int) -> Tensor:
+    """(M, rows, columns): each box's weight of 1, shared among the cells around its centre."""
+    _, centres, sizes = boxes_to_cells(boxes, rows, columns)
+    sigma = (sizes / 6).clamp(min=MIN_FOCUS_SIGMA)
+    x = gaussian(columns, centres[:, 0], sigma[:, 0])
+    weights = gaussian(rows, centres[:, 1], sigma[:, 1])[:, :, None] * x[:, None]
+    return weights / weights.sum((1, 2), keepdim=True).clamp(min=1e-12)
 
 
 def centre_heatmaps(cells: Tensor, sizes: Tensor, rows: int, columns: int) -> Tensor:

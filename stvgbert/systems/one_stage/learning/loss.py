@@ -1,4 +1,4 @@
-"""STVGBert's loss, which is the paper's equation 1."""
+"""STVGBert's loss, which is the paper's equation 1 and a term for our focus scores."""
 
 import torch
 from torch import Tensor
@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from stvgbert.systems.one_stage.network import Outputs
 from stvgbert.systems.one_stage.settings import FitSettings
-from stvgbert.systems.one_stage.targets import centre_heatmaps, gaussian
+from stvgbert.systems.one_stage.targets import centre_heatmaps, focus_shares, gaussian
 from stvgbert.training.task import Batch
 
 FOCUS, PENALTY_REDUCTION = 2, 4
@@ -32,10 +32,36 @@ def equation_1(outputs: Outputs, batch: Batch, settings: FitSettings) -> dict[st
     if outputs.heatmaps is not None and outputs.sizes is not None:
         target = centre_heatmaps(batch["cells"], batch["sizes"], *outputs.heatmaps.shape[1:])
         centre = focal_loss(outputs.heatmaps, target).sum((1, 2))
-        size = (outputs.sizes - batch["sizes"]).abs().sum(1)
+        errors = (outputs.sizes - batch["sizes"][:, None]).abs()
+        if outputs.offsets is not None:
+            errors += (batch["probes"] + outputs.offsets - batch["centres"][:, None]).abs()
+        size = errors.sum(2).mean(1)
         losses["centre"] = settings.centre_weight * _per_clip(centre, batch)
         losses["size"] = settings.size_weight * _per_clip(size, batch)
+    if outputs.focus is not None:
+        losses["focus"] = settings.focus_weight * _focus(outputs, batch)
     return losses
+
+
+def _focus(outputs: Outputs, batch: Batch) -> Tensor:
+    """The mean over a clip's frames of two cross-entropies: for when, and for where.
+
+    A variant without one branch does without that part, and so never sees that kind of label.
+    """
+    assert outputs.focus is not None
+    scores, frame_mask = outputs.focus.flatten(2), batch["frame_mask"]
+    losses = scores.new_zeros(frame_mask.shape)
+    if outputs.boundaries is not None:
+        frames = torch.arange(scores.shape[1], device=scores.device)
+        inside = (frames >= batch["span"][:, :1]) & (frames <= batch["span"][:, 1:])
+        losses = functional.binary_cross_entropy_with_logits(
+            scores.logsumexp(2), inside.float(), reduction="none"
+        )
+    if outputs.heatmaps is not None:
+        shares = focus_shares(batch["true_boxes"], *outputs.focus.shape[2:]).flatten(1)
+        where = -(shares * scores[batch["true_box_mask"]].log_softmax(1)).sum(1)
+        losses = losses + torch.zeros_like(losses).masked_scatter(batch["true_box_mask"], where)
+    return (losses * frame_mask).sum(1) / frame_mask.sum(1)
 
 
 def _per_clip(of_frames: Tensor, batch: Batch) -> Tensor:

@@ -12,10 +12,11 @@ from stvgbert.nn.configs import TextShape
 from stvgbert.nn.hub import model_folder, model_revision, reading_model
 from stvgbert.nn.text import bert_names, renamed
 from stvgbert.nn.tokens import SentenceTokenizer
-from stvgbert.systems.one_stage.encoder import ImageEncoder
+from stvgbert.systems.one_stage.encoder import Encoder, ImageEncoder
 from stvgbert.systems.one_stage.network import Stvgbert
-from stvgbert.systems.one_stage.settings import SavedConfig, StvgbertSettings
+from stvgbert.systems.one_stage.settings import SIGLIP, SavedConfig, StvgbertSettings
 from stvgbert.systems.one_stage.st_vilbert import StVilbert
+from stvgbert.systems.one_stage.tower import TowerEncoder
 from stvgbert.video.settings import FrameSettings
 
 CO_LAYER = r"^encoder\.c_layer\.(\d+)\."
@@ -40,10 +41,12 @@ VILBERT_NAMES = [
 ]
 
 
-def starting_backbone(settings: StvgbertSettings) -> ImageEncoder:
-    """The ResNet that training starts from, and so the one whose features are stored."""
+def starting_backbone(settings: StvgbertSettings) -> Encoder:
+    """The image encoder that training starts from, and so the one whose features are stored."""
     if settings.train.init_from:
         return Stvgbert.load(model_folder(settings.train.init_from)).backbone
+    if settings.encoder.architecture == SIGLIP:
+        return TowerEncoder.pretrained(str(settings.encoder.weights), settings.encoder.layers)
     return ImageEncoder(settings.encoder, settings.encoder.stages, pretrained=True)
 
 
@@ -58,15 +61,17 @@ def starting_model(
         say(f"Fine-tuning {settings.train.init_from}, which keeps its own architecture.")
         return network, SentenceTokenizer.load(folder, network.config.model.max_tokens)
     pretrained = filter(None, [settings.encoder.weights, model.text_model])
+    backbone = starting_backbone(settings)
     config = SavedConfig(
         architecture=settings.encoder.architecture,
         stages=settings.encoder.stages,
+        tower=backbone.shape if isinstance(backbone, TowerEncoder) else None,
         model=model,
         text=TextShape.of(model.text_model, model.text_layers),
         frames=frames,
         revisions={name: model_revision(name) for name in pretrained},
     )
-    network = Stvgbert(config, starting_backbone(settings))
+    network = Stvgbert(config, backbone)
     network.fusion.text.load_pretrained(model.text_model)
     if checkpoint := settings.train.vilbert_checkpoint:
         say(f"{checkpoint}: {load_vilbert(network.fusion, Path(checkpoint))}")

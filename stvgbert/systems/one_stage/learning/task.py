@@ -1,6 +1,8 @@
 """STVGBert as a task for the training loop."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import deepcopy
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +12,15 @@ from torch import Tensor, nn
 
 from stvgbert.datasets.dataset import by_video
 from stvgbert.datasets.records import Record
+from stvgbert.nn.device import pick_device
 from stvgbert.systems.grounder import Query
-from stvgbert.systems.one_stage.features import StoredFeatures, encode
+from stvgbert.systems.one_stage.encoder import Encoder, ImageEncoder
+from stvgbert.systems.one_stage.features import StoredFeatures, encode, stored_maps
 from stvgbert.systems.one_stage.learning.clips import Clips, StoredVideos
+from stvgbert.systems.one_stage.learning.labels import SampledLabel
 from stvgbert.systems.one_stage.learning.loss import equation_1
 from stvgbert.systems.one_stage.learning.starting import starting_model
+from stvgbert.systems.one_stage.learning.views import View, make_views
 from stvgbert.systems.one_stage.search import Search
 from stvgbert.systems.one_stage.settings import StvgbertSettings
 from stvgbert.training.task import Batch
@@ -23,7 +29,7 @@ from stvgbert.video.packed import PackedFrames
 from stvgbert.video.settings import FrameSettings
 
 STANDARDISING_FRAMES = 64
-NETWORK_INPUTS = ("clips", "frame_mask", "edges", "ids", "word_mask", "box_frame_mask", "cells")
+NETWORK_INPUTS = ("clips", "frame_mask", "edges", "ids", "word_mask", "box_frame_mask", "probes")
 
 
 class StvgbertTask:
@@ -37,16 +43,38 @@ class StvgbertTask:
         self.settings, self.videos = settings.train, videos
         self.network, self.tokenizer = starting_model(settings, frames)
         backbone, fusion = self.network.backbone, self.network.fusion
-        backbone.requires_grad_(videos.end_to_end)
+        backbone.requires_grad_(videos.features is None)
         if self.settings.freeze_unpaired_text:
             fusion.text.freeze(fusion.unpaired_layers)
-        backbone.activation_checkpointing = self.settings.activation_checkpointing
+        if isinstance(backbone, ImageEncoder):
+            backbone.activation_checkpointing = self.settings.activation_checkpointing
         fusion.activation_checkpointing = self.settings.activation_checkpointing
         self.tokenizer.report_long([record.sentence for record in records])
-        records = [record for record in records if record.span]
-        self.examples = Clips(records, videos, self.tokenizer, self.network.config, self.settings)
+        labels = [
+            SampledLabel.of(record, videos.facts[record.video], videos.open(record.video).frames)
+            for record in records
+        ]
+        if self.network.focus and (lengths := [len(x.true) for x in labels if x.record.span]):
+            self.network.focus.learn_durations(lengths)
+        config, views = self.network.config, self._views(labels)
+        self.examples = Clips(labels, videos, self.tokenizer, config, self.settings, views)
         if self.settings.standardise_features and not self.settings.init_from:
             self._standardise()
+
+    def _views(self, labels: Sequence[SampledLabel]) -> list[list[View]]:
+        @cache
+        def fast_encoder() -> Encoder:
+            return deepcopy(self.network.backbone).for_inference(pick_device())
+
+        is_wanted = self.settings.augment and self.videos.features is not None
+        return make_views(
+            labels,
+            read=lambda video, samples: self.videos.pictures(video).read(samples),
+            encode=lambda pictures: stored_maps(fast_encoder(), pictures),
+            clip_frames=self.network.config.model.clip_frames,
+            budget=self.settings.augmented_frames if is_wanted else 0,
+            seed=self.settings.seed,
+        )
 
     @torch.no_grad()
     def _standardise(self) -> None:
@@ -78,7 +106,7 @@ class StvgbertTask:
     ) -> Iterator[Tensor]:
         for chunk in np.array_split(samples, -(-len(samples) // 64)):
             inputs = stored.read(chunk)
-            if self.videos.end_to_end:
+            if self.videos.features is None:
                 yield encode(self.network.backbone, inputs)
             else:
                 yield torch.from_numpy(inputs).float()
