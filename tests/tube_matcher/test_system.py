@@ -4,6 +4,7 @@ import shutil
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -23,6 +24,8 @@ from stvgbert.stages import proposals
 from stvgbert.stages.trainers import tube_matcher as train_matcher
 from stvgbert.systems.tube_matcher.bundle import bundle_models, with_bundled_models
 from stvgbert.systems.tube_matcher.labels import BOUNDARIES
+from stvgbert.systems.tube_matcher.sentences import named_colours
+from stvgbert.systems.tube_matcher.tubes import COLOUR
 from stvgbert.training.checkpoint import Checkpoint
 from stvgbert.training.loop import Trainer, train
 from stvgbert.tube import box_iou
@@ -209,6 +212,15 @@ def test_augmented_windows_keep_the_action(project, max_boxes):
         example = pairs.draw(index, rng)
         assert [0 < len(one.steps) <= max_boxes for one in example.windows] == [True, True]
         assert (example.targets[:, BOUNDARIES] >= 0).all(1).sum() >= 2
+
+
+def test_hidden_looks_keep_their_colours_only_for_a_sentence_that_names_one(project):
+    pairs = task_of(with_matcher(project, train={"feature_dropout": 1})).examples
+    named = pairs.draw(0, np.random.default_rng(0))
+    plain = named._replace(sentence=replace(named.sentence, subject_colour=named_colours([])))
+    batch = pairs.collate([named, plain])
+    assert not batch["features"].any()
+    assert batch["steps"][..., COLOUR].flatten(1).any(1).tolist() == [True, True, False, False]
 
 
 @pytest.mark.parametrize("frozen", [True, False])

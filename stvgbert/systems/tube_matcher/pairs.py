@@ -22,7 +22,7 @@ from stvgbert.systems.tube_matcher.network import GENDERS
 from stvgbert.systems.tube_matcher.sentences import Sentence
 from stvgbert.systems.tube_matcher.settings import FitSettings
 from stvgbert.systems.tube_matcher.stored import StoredTubes
-from stvgbert.systems.tube_matcher.tubes import BOX, TubeFeatures
+from stvgbert.systems.tube_matcher.tubes import BOX, COLOUR, TubeFeatures
 from stvgbert.training.task import Batch
 
 MAX_CROP = 0.25
@@ -40,7 +40,7 @@ class Example(NamedTuple):
     targets: NDArray[np.float32]
     """For the steps of the positive window, as in `Positive`. Without one, it is empty."""
     hidden: NDArray[np.bool_]
-    """For each window, whether its image features are hidden."""
+    """For each window, whether its looks are hidden."""
     jitter: NDArray[np.float32]
     """(boxes, 4), from 0 to 1, for the windows' boxes in order."""
 
@@ -106,6 +106,9 @@ class Pairs:
         box_mask = tubes.box_mask.numpy()
         hidden = np.concatenate([example.hidden for example in examples])
         tubes.features.numpy()[np.repeat(hidden, box_mask.sum(1))] = 0
+        # Clothes give away who is who in the training clips, unless the sentence asks for them.
+        names_colour = np.array([sentence.subject_colour.any() for sentence in sentences])
+        tubes.steps.numpy()[hidden & ~names_colour[sentence_index], :, COLOUR] = 0
         if self.settings.augment:
             boxes, noise = tubes.steps.numpy()[..., BOX], np.zeros((*box_mask.shape, 4), np.float32)
             noise[box_mask] = np.concatenate([example.jitter for example in examples])

@@ -42,7 +42,6 @@ class ProposalScores:
     steps: Indices
     inside: NDArray[Any]
     """For each of those steps, the probability that it lies in the described span."""
-    boundary_offsets: NDArray[Any]
     gender: NDArray[Any]
     colours: NDArray[Any]
     box_offsets: NDArray[Any]
@@ -134,11 +133,8 @@ def _keep_best(
     best: dict[int, ProposalScores], batch: list[tuple[int, Window]], outputs: Outputs
 ) -> None:
     scores = outputs.match.sigmoid().tolist()
-    inside, genders = (
-        outputs.inside.sigmoid().cpu().numpy(),
-        outputs.gender.softmax(1).cpu().numpy(),
-    )
-    boundaries = outputs.boundary_offsets.cpu().numpy()
+    inside = outputs.inside.sigmoid().cpu().numpy()
+    genders = outputs.gender.softmax(1).cpu().numpy()
     for row, (number, (tube, steps)) in enumerate(batch):
         earlier, count = best.get(number), len(steps)
         offsets = earlier.box_offsets if earlier else np.zeros((len(tube.steps), 4), np.float32)
@@ -146,9 +142,8 @@ def _keep_best(
             steps = steps[steps > earlier.steps[-1]]  # The best window's own offsets stand.
         else:
             colours = tube.steps[steps, COLOUR].mean(0).reshape(2, -1)
-            timing = inside[row, :count].copy(), boundaries[row, :count].copy()
             best[number] = ProposalScores(
-                scores[row], steps, *timing, genders[row], colours, offsets
+                scores[row], steps, inside[row, :count].copy(), genders[row], colours, offsets
             )
         if outputs.box_offsets is not None:
             offsets[steps] = outputs.box_offsets[row, count - len(steps) : count].cpu().numpy()

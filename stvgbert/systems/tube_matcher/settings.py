@@ -49,7 +49,7 @@ class FitSettings(TrainSettings):
     augment: bool = True
     """Crop each tube in time, drop some of its boxes and jitter the rest."""
     feature_dropout: float = Field(default=0.0, ge=0, le=1)
-    """The share of tubes whose image features are hidden, so that they are not learned by heart."""
+    """The share of tubes whose looks are hidden, so that they are not learned by heart."""
     match_weight: NonNegativeFloat = 1.0
     gender_weight: NonNegativeFloat = 1.0
     frame_weight: NonNegativeFloat = 1.0
@@ -92,7 +92,7 @@ PAPER: dict[str, Any] = AS_PUBLISHED | {
     "inference": {"trim": False},
 }
 FOR_INDEX_TUBES: dict[str, Any] = {
-    "train": {"batch_size": 8, "min_steps": 400, "negatives": 5, "feature_dropout": 0.5}
+    "train": {"batch_size": 8, "min_steps": 240, "negatives": 5, "feature_dropout": 0.8}
 }
 
 
