@@ -4,7 +4,8 @@ Importing torch and transformers takes several times as long as answering from a
 towers read the same weights and give the same vectors, and need neither library.
 """
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from stvgbert.vectors import Vectors, unit
 
 ACTIVATIONS = {"owlvit": "quick_gelu", "siglip": "gelu_pytorch_tanh"}
 """The families that are implemented here, each with the activation that it is published with."""
+FLOAT_TYPES = {"F16": "<f2", "F32": "<f4", "F64": "<f8"}
 
 
 def tower_config(name: str) -> dict[str, Any]:
@@ -62,18 +64,15 @@ class TextTower:
         self.layers, self.heads, self.eps = config["layers"], config["heads"], config["eps"]
         self.tokenizer = Tokenizer.from_str(config["tokenizer"])
         with reading_model(folder):
-            self._file = safe_open(folder / WEIGHTS, "numpy")
-            names = {
-                key.removeprefix("owlvit.").removeprefix("text_model."): key
-                for key in self._file.keys()  # noqa: SIM118
+            self._weights = {
+                # Only weights in another format, or at an odd place in the file, are copied.
+                key.removeprefix("owlvit.").removeprefix("text_model."): np.require(
+                    tensor, np.float32, ["ALIGNED"]
+                )
+                for key, tensor in _mapped_floats(folder / WEIGHTS)
                 if "text_" in key or key == "logit_scale"
             }
-            # The table of words is large, and a text needs only a few of its rows.
-            self._words = self._file.get_slice(names.pop("embeddings.token_embedding.weight"))
-            self._weights = {
-                name: self._file.get_tensor(key).astype(np.float32, copy=False)
-                for name, key in names.items()
-            }
+            self._words = self._weights["embeddings.token_embedding.weight"]
 
     def embed_texts(self, texts: Sequence[str]) -> Vectors:
         """As `OpenDetector.embed_texts` or `ImageTextEncoder.embed_texts` gives them."""
@@ -82,8 +81,8 @@ class TextTower:
     def _embed(self, ids: list[int]) -> Vectors:
         if self.is_owl:
             ids = ids[: np.argmax(ids) + 1]  # It reads its end token, which has the highest id.
-        words = np.concatenate([self._words[word : word + 1] for word in ids])
-        tokens = words + self._weights["embeddings.position_embedding.weight"][: len(ids)]
+        positions = self._weights["embeddings.position_embedding.weight"][: len(ids)]
+        tokens = self._words[ids] + positions
         for depth in range(self.layers):
             # Both families read only the last token, so the last layer can skip the others.
             first = len(ids) - 1 if depth == self.layers - 1 else 0
@@ -121,3 +120,13 @@ class TextTower:
         centred = rows - rows.mean(-1, keepdims=True)
         normal = centred / np.sqrt(rows.var(-1, keepdims=True) + self.eps)
         return normal * self._weights[f"{name}.weight"] + self._weights[f"{name}.bias"]
+
+
+def _mapped_floats(path: Path) -> Iterator[tuple[str, Vectors]]:
+    """A safetensors file's floating-point tensors, in place. Its library would copy each one."""
+    data = np.asarray(np.memmap(path, np.uint8, "r"))
+    header_end = 8 + int.from_bytes(data[:8].tobytes(), "little")
+    for key, entry in json.loads(data[8:header_end].tobytes()).items():
+        if dtype := FLOAT_TYPES.get(entry.get("dtype")):
+            start, end = entry["data_offsets"]
+            yield key, data[header_end:][start:end].view(dtype).reshape(entry["shape"])
