@@ -12,8 +12,6 @@ INSIDE_WEIGHT = 1.5
 """What the best frame adds to a span's log score, over a frame that is surely outside."""
 INSIDE_SOFTNESS = 3.0
 """A frame whose logit is this much below the best one's gets 1 / e of that."""
-TEMPERATURE = 2.5
-"""The network's log scores are divided by this, since it is too sure of itself on new footage."""
 REACH = 32
 """In samples: how far the usual duration can move a start or an end."""
 JUMP_COST = 4.0
@@ -30,7 +28,7 @@ def best_span(boundaries: Tensor) -> tuple[int, int, float]:
 
 
 def expected_span(
-    boundaries: Tensor, inside: Tensor, durations: Tensor
+    boundaries: Tensor, inside: Tensor, durations: Tensor, temperature: float = 1
 ) -> tuple[float, float, float]:
     """Like `best_span`, but the frames' `inside` logits (N,) count too, as does the duration.
 
@@ -50,7 +48,7 @@ def expected_span(
     surprise = (lengths.clamp(min=1).log() - durations[0]) / durations[1]
     # Student's t with 4 degrees of freedom, whose wide tails let clear evidence overrule it.
     prior = -2.5 * (surprise**2 / 4).log1p()
-    pairs = (scores[starts, :1] + scores[ends, 1]) / TEMPERATURE + prior
+    pairs = (scores[starts, :1] + scores[ends, 1]) / temperature + prior
     pairs = pairs.masked_fill(lengths < 1, -torch.inf)
     start = int(starts[0]) + _median(pairs.logsumexp(1))
     end = int(ends[0]) + _median(pairs.logsumexp(0))

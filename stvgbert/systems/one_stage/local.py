@@ -11,6 +11,8 @@ READINGS = 4
 """The sentence is summed up this many times, each with its own weights for the words."""
 FOCUS_PRIOR_LOGIT = -4.0
 MIN_DURATION_VARIANCE = 0.01
+DOUBTFUL_LABELS, MAX_TEMPERATURE = 75, 3
+"""With this many labels the temperature is 2, and with far more it is 1."""
 
 
 class LocalLayer(nn.Module):
@@ -44,17 +46,35 @@ class LocalFusion(nn.Module):
         self.word_weights = nn.Linear(text_width, READINGS)
         self.word_values = nn.Linear(text_width, READINGS * width)
         self.norm = nn.LayerNorm(READINGS * width)
+        self.looks = nn.Linear(READINGS * width, width)
+        self.likeness_mark = nn.Parameter(torch.randn(width))
         self.layers = nn.ModuleList(LocalLayer(width) for _ in range(layers))
 
     def forward(
-        self, visual: Tensor, frame_mask: Tensor, text: Tensor, word_mask: Tensor, rows: int
-    ) -> Tensor:
+        self,
+        embedded: Tensor,
+        visual: Tensor,
+        frame_mask: Tensor,
+        text: Tensor,
+        word_mask: Tensor,
+        rows: int,
+    ) -> tuple[Tensor, Tensor]:
+        """From the clips before and after ST-ViLBert, both (B, T, HW, C), to F_tv and likeness.
+
+        Likeness (B, T, HW) is each cell's log share of its frame, by one dot product with the
+        sentence. So plain a layer must go by looks. The deeper ones can mostly tell the target by
+        its action, and alone would never learn the colours.
+        """
         weights = self.word_weights(text).masked_fill(~word_mask[..., None], -math.inf).softmax(1)
         values = self.word_values(text).unflatten(2, (READINGS, -1))
         reading = self.norm((weights[..., None] * values).sum(1).flatten(1))
+        products = embedded.flatten(1, 2) @ self.looks(reading)[..., None]
+        likeness = (products.view(embedded.shape[:3]) / embedded.shape[3] ** 0.5).float()
+        likeness = likeness.log_softmax(2)
+        visual = visual + ((likeness[..., None] / 2).exp() * self.likeness_mark).to(visual.dtype)
         for layer in self.layers:
             visual = layer(visual, frame_mask, reading, rows)
-        return visual
+        return visual, likeness
 
 
 class Focus(nn.Module):
@@ -66,26 +86,32 @@ class Focus(nn.Module):
 
     durations: Tensor
     """The mean and the standard deviation of the training spans' log lengths, in samples."""
+    temperature: Tensor
+    """Divides the log scores of spans. A network that had few labels is too sure of itself."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
         self.register_buffer("durations", torch.ones(2))
+        self.register_buffer("temperature", torch.ones(()))
         self.score = nn.Linear(width, 1)
         self.inside_mark = nn.Parameter(torch.randn(width))
         nn.init.constant_(self.score.bias, FOCUS_PRIOR_LOGIT)
 
-    def learn_durations(self, lengths: Sequence[int]) -> None:
+    def calibrate(self, lengths: Sequence[int]) -> None:
         logs = torch.tensor(lengths).log()
         # A few labels may agree by chance, so the variance is raised by a share that fades.
         variance = logs.var(correction=0) + MIN_DURATION_VARIANCE + 1 / len(logs)
         self.durations = torch.stack([logs.mean(), variance.sqrt()])
+        self.temperature.fill_(min(1 + DOUBTFUL_LABELS / len(logs), MAX_TEMPERATURE))
 
-    def forward(self, visual: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, visual: Tensor, likeness: Tensor | None) -> tuple[Tensor, Tensor]:
         """(B, T, HW, C) -> the scores (B, T, HW), and each frame pooled by them (B, T, C).
 
         In the paper's plain mean, a small person is lost among the other cells.
         """
         scores = self.score(visual)[..., 0].float()
+        if likeness is not None:
+            scores = scores + likeness + math.log(scores.shape[2])
         pooled = (scores.softmax(2).to(visual.dtype)[..., None] * visual).sum(2)
         inside = scores.logsumexp(2, keepdim=True).sigmoid().to(pooled.dtype)
         return scores, pooled + inside * self.inside_mark

@@ -23,6 +23,8 @@ class Fused(NamedTuple):
     """(B, T, H, W): see `Focus`."""
     boundaries: Tensor | None
     """Start and end logits (B, T, 2)."""
+    likeness: Tensor | None
+    """(B, T, HW): see `LocalFusion`."""
 
 
 class Outputs(NamedTuple):
@@ -35,6 +37,7 @@ class Outputs(NamedTuple):
     offsets: Tensor | None = None
     """Both (M, K, 2)."""
     focus: Tensor | None = None
+    likeness: Tensor | None = None
 
 
 class Stvgbert(nn.Module):
@@ -73,11 +76,13 @@ class Stvgbert(nn.Module):
         """
         embedded = self.fusion.embedding(self.features(clips), frame_mask)
         text = self.fusion.encode_text(ids, word_mask)
-        visual, focus, boundaries = self.fuse(embedded, frame_mask, edges, text, word_mask)
+        visual, focus, boundaries, likeness = self.fuse(
+            embedded, frame_mask, edges, text, word_mask
+        )
         if self.spatial is None:
             return Outputs(boundaries, focus=focus)
         heatmaps, maps = self.spatial(visual[box_frame_mask])
-        return Outputs(boundaries, heatmaps, *self.spatial.boxes(maps, probes), focus)
+        return Outputs(boundaries, heatmaps, *self.spatial.boxes(maps, probes), focus, likeness)
 
     def fuse(
         self, embedded: Tensor, frame_mask: Tensor, edges: Tensor, text: Tensor, word_mask: Tensor
@@ -85,13 +90,15 @@ class Stvgbert(nn.Module):
         """All that lies between the embedded clips (B, T, HW, C) and the spatial branch."""
         grid = self.config.frames.size[0] // STRIDE, -1
         visual, sentence = self.fusion(embedded, frame_mask, text, word_mask)
+        likeness = None
         if self.local:
-            visual = self.local(visual, frame_mask, text, word_mask, grid[0])
-        focus, frames = self.focus(visual) if self.focus else (None, visual.mean(2))
+            visual, likeness = self.local(embedded, visual, frame_mask, text, word_mask, grid[0])
+        focus, frames = self.focus(visual, likeness) if self.focus else (None, visual.mean(2))
         return Fused(
             visual.unflatten(2, grid),
             None if focus is None else focus.unflatten(2, grid),
             self.temporal(frames, frame_mask, sentence, edges) if self.temporal else None,
+            likeness,
         )
 
     def features(self, clips: Tensor) -> Tensor:

@@ -121,7 +121,7 @@ class Search:
             )
             for place, row in enumerate(rows.tolist()):
                 answer = self.answers[row]
-                visual, focus, boundaries = (x if x is None else x[place, kept] for x in fused)
+                visual, focus, boundaries, _ = (x if x is None else x[place, kept] for x in fused)
                 if boundaries is not None:
                     answer.boundaries[placed] = boundaries.cpu()
                 if focus is not None:
@@ -153,8 +153,10 @@ class Search:
         frames, bounds = self.frames[samples.start : samples.stop], self.bounds[index]
         first, last, score, span = 0, len(samples) - 1, 0.0, bounds
         if self.network.temporal and trim and self.network.focus:
-            durations = self.network.focus.durations.float().cpu()
-            start, end, score = expected_span(answer.boundaries, answer.inside, durations)
+            focus = self.network.focus
+            start, end, score = expected_span(
+                answer.boundaries, answer.inside, focus.durations.cpu(), float(focus.temperature)
+            )
             span = _span_between(frames, start, end, bounds)
             first, last = round(start), round(end)
         elif self.network.temporal and trim:

@@ -59,7 +59,10 @@ def _focus(outputs: Outputs, batch: Batch) -> Tensor:
         )
     if outputs.heatmaps is not None:
         shares = focus_shares(batch["true_boxes"], *outputs.focus.shape[2:]).flatten(1)
-        where = -(shares * scores[batch["true_box_mask"]].log_softmax(1)).sum(1)
+        predicted = scores.log_softmax(2)
+        if outputs.likeness is not None:
+            predicted = (predicted + outputs.likeness) / 2
+        where = -(shares * predicted[batch["true_box_mask"]]).sum(1)
         losses = losses + torch.zeros_like(losses).masked_scatter(batch["true_box_mask"], where)
     return (losses * frame_mask).sum(1) / frame_mask.sum(1)
 

@@ -55,7 +55,7 @@ class StvgbertTask:
             for record in records
         ]
         if self.network.focus and (lengths := [len(x.true) for x in labels if x.record.span]):
-            self.network.focus.learn_durations(lengths)
+            self.network.focus.calibrate(lengths)
         config, views = self.network.config, self._views(labels)
         self.examples = Clips(labels, videos, self.tokenizer, config, self.settings, views)
         if self.settings.standardise_features and not self.settings.init_from:
