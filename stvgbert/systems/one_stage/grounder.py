@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from stvgbert.nn.device import pick_device, pick_dtype
+from stvgbert.nn.device import one_thread_on_apple_gpu, pick_device, pick_dtype
 from stvgbert.nn.int8 import use_int8_linears
 from stvgbert.nn.tokens import SentenceTokenizer
 from stvgbert.systems.grounder import Grounder, Query
@@ -56,6 +56,7 @@ class StvgbertGrounder(Grounder):
         """Off, a tube covers its whole segment: the temporal branch is ignored."""
         self._last: LastVideo[FeatureFile] = LastVideo()
 
+    @one_thread_on_apple_gpu()
     @torch.inference_mode()
     def candidates(self, video: Video, queries: Sequence[Query], top: int) -> list[list[Tube]]:
         """STVGBert gives one tube, whatever `top` allows."""

@@ -79,6 +79,7 @@ class ModelSettings(Settings):
 
 
 class FitSettings(TrainSettings):
+    min_epochs: PositiveInt = 12
     batch_size: PositiveInt = 8
     learning_rate: PositiveFloat = 3e-3
     pretrained_rate_factor: PositiveFloat = 0.1
