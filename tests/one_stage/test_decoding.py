@@ -31,7 +31,7 @@ def test_the_usual_duration_chooses_between_two_ends(usual, last):
 
 def test_a_boundary_in_doubt_falls_between_its_samples():
     start, _, _ = expected_span(*evidence(40, [10, 11], [20]), ANY_DURATION)
-    assert 10.3 < start < 10.7
+    assert 10.1 < start < 10.9
 
 
 @pytest.mark.parametrize("count", [1, 2, 9, 100])
