@@ -15,16 +15,24 @@ def rows(
     models: dict[str, Path], root: Path, queries: list[Record], load: Callable[[Path], Grounder]
 ) -> Iterator[tuple[str, list[Record]]]:
     """The rows for the true span come uncut, with boxes over the whole segment."""
-    spans = predict(load(models["no-svg"]), root, queries)
+
+    def always_answering(variant: str) -> StvgbertGrounder:
+        """An uncut tube has no score, and the two-stage row needs a span for every query."""
+        grounder = cast(StvgbertGrounder, load(models[variant]))
+        grounder.min_score = 0
+        return grounder
+
+    spans = predict(always_answering("no-svg"), root, queries)
     yield "no-svg", spans
-    spatial = load(models["no-tvg"])
+    spatial = always_answering("no-tvg")
     boxes = predict(spatial, root, queries)
     yield "no-tvg", boxes
     yield f"no-tvg{TRUE_SPAN}", boxes
     trimmed = [answer.unanswered().replace(segment=answer.span) for answer in spans]
     yield "two-stage", predict(spatial, root, trimmed)
-    for variant in ("simple", "published", "full"):
-        grounder = cast(StvgbertGrounder, load(models[variant]))
+    # A project from an earlier release has no stage for `published`.
+    for variant in filter(models.__contains__, ("simple", "published", "full")):
+        grounder = always_answering(variant)
         yield variant, predict(grounder, root, queries)
         grounder.trim = False
         yield f"{variant}{TRUE_SPAN}", predict(grounder, root, queries)

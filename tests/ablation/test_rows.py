@@ -19,6 +19,8 @@ from tests.tiny import tiny_bert, tiny_overrides
 class Scripted(Grounder):
     """Finds the true box, or none if it lacks that branch, on frames [8, 16) or the segment."""
 
+    min_score = 0.5  # As in a model that had absent labels. Every tube here scores less.
+
     def __init__(self, folder):
         self.variant, self.trim, self.asked = folder.name[len("stvgbert-") : -2], True, []
 
@@ -53,6 +55,15 @@ def test_table_3_comes_from_models_that_never_see_the_true_span(tmp_path, monkey
         "published": {None},
         "full": {None},
     }
+
+
+def test_a_project_without_the_published_variant_gets_the_other_rows(tmp_path, monkeypatch):
+    project, older = make_project(tmp_path, labels()), ["full", "no-tvg", "no-svg", "simple"]
+    monkeypatch.setattr(ablation_scores, "load_grounder", Scripted)
+    monkeypatch.setattr(ablation_scores, "variants_of", lambda *_: older)
+    ablation_scores.run(project, "stvgbert", "0")
+    rows = Findings(project).report.ablations["stvgbert"]["rows"]
+    assert list(rows) == [row for row in ROWS["stvgbert"] if "published" not in row]
 
 
 @pytest.mark.slow
