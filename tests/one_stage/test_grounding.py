@@ -179,3 +179,14 @@ def test_a_model_saved_before_our_additions_loads_as_published(workshop, tmp_pat
     (tmp_path / "config.json").write_text(json.dumps(saved))
     network = stvgbert.load(tmp_path).network
     assert (network.local, network.focus, network.fusion.embedding.motion) == (None, None, None)
+
+
+@pytest.mark.parametrize("count", [1, 2, 8, 9, 14, 15, 40])
+@torch.no_grad()
+def test_overlapping_clips_score_every_sample(workshop, count):
+    task = workshop.task(workshop.settings(model={"clip_frames": 8}))
+    maps = torch.randn(count, 2, 3, task.network.backbone.channels)
+    found = search.Search(task.network, task.tokenizer, [Query("a man")], np.arange(count), count)
+    (tube,) = found.run([maps], 96, 64)
+    assert found.answers[0].inside.all() and found.answers[0].boundaries.all()
+    assert 0 <= tube.start_frame < tube.end_frame <= count

@@ -16,6 +16,8 @@ from stvgbert.systems.one_stage.targets import (
 from stvgbert.tube import Tube, box_iou
 from stvgbert.video.sampling import span_of
 
+LEARNING = "stvgbert.systems.one_stage.learning"
+
 
 def test_targets_decode_back_to_the_true_tube(workshop):
     settings = workshop.settings(model={"clip_frames": 64}, box_frames=64)
@@ -143,6 +145,16 @@ def test_a_small_dataset_is_trained_on_altered_views_and_a_large_one_is_not(work
                 used.add(number)
     assert len(used) == len(views)
     assert not any(workshop.task(settings, [record] * 20).examples.views)
+
+
+def test_views_keep_within_their_memory_and_are_the_same_in_parts(workshop, monkeypatch, fp32):
+    settings = workshop.settings(model={"clip_frames": 3}, augmented_frames=60)
+    whole = workshop.task(settings, workshop.dataset.records[:1]).examples.views[0]
+    monkeypatch.setattr(f"{LEARNING}.task.MAX_VIEW_BYTES", 2 * whole[0].maps.nbytes - 1)
+    monkeypatch.setattr(f"{LEARNING}.views.FRAMES_PER_CHUNK", 4)
+    (view,) = workshop.task(settings, workshop.dataset.records[:1]).examples.views[0]
+    assert len(whole) > 1 and len(view.maps) > 4
+    np.testing.assert_allclose(view.maps, whole[0].maps, rtol=0.01, atol=1e-3)
 
 
 def test_absent_truth_teaches_that_no_frame_is_inside(workshop):

@@ -46,7 +46,9 @@ def test_siglip_trains_end_to_end(workshop, tmp_path):
     task = workshop.task(with_tower(workshop, tiny_siglip(tmp_path), end_to_end=True))
     batch = task.examples.collate([task.examples.draw(0, np.random.default_rng(0))])
     sum(task.losses(task.network, batch).values()).sum().backward()
-    assert task.network.backbone.tower.embeddings.patch_embedding.weight.grad.abs().sum() > 0
+    embeddings = task.network.backbone.tower.embeddings
+    assert embeddings.patch_embedding.weight.grad.abs().sum() > 0
+    assert embeddings.position_embedding.weight.grad is None
 
 
 def test_another_kind_of_encoder_is_refused(workshop, tmp_path):

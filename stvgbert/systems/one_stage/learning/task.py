@@ -29,6 +29,8 @@ from stvgbert.video.packed import PackedFrames
 from stvgbert.video.settings import FrameSettings
 
 STANDARDISING_FRAMES = 64
+MAX_VIEW_BYTES = 2**30
+"""Large frames and wide encoders get fewer views, so that those fit in memory."""
 NETWORK_INPUTS = ("clips", "frame_mask", "edges", "ids", "word_mask", "box_frame_mask", "probes")
 
 
@@ -48,6 +50,9 @@ class StvgbertTask:
             fusion.text.freeze(fusion.unpaired_layers)
         if isinstance(backbone, ImageEncoder):
             backbone.activation_checkpointing = self.settings.activation_checkpointing
+        else:
+            # These are resized to the frame, and CUDA has no deterministic gradient for that.
+            backbone.tower.embeddings.position_embedding.requires_grad_(False)
         fusion.activation_checkpointing = self.settings.activation_checkpointing
         self.tokenizer.report_long([record.sentence for record in records])
         labels = [
@@ -66,13 +71,16 @@ class StvgbertTask:
         def fast_encoder() -> Encoder:
             return deepcopy(self.network.backbone).for_inference(pick_device())
 
-        is_wanted = self.settings.augment and self.videos.features is not None
+        budget = 0
+        if self.settings.augment and self.videos.features is not None:
+            one_map = self.videos.open(labels[0].record.video).read(labels[0].samples[:1])
+            budget = min(self.settings.augmented_frames, MAX_VIEW_BYTES // one_map.nbytes)
         return make_views(
             labels,
             read=lambda video, samples: self.videos.pictures(video).read(samples),
             encode=lambda pictures: stored_maps(fast_encoder(), pictures),
             clip_frames=self.network.config.model.clip_frames,
-            budget=self.settings.augmented_frames if is_wanted else 0,
+            budget=budget,
             seed=self.settings.seed,
         )
 

@@ -14,6 +14,8 @@ from stvgbert.systems.one_stage.learning.labels import SampledLabel
 from stvgbert.tube import Image, Indices
 
 MAX_VIEWS = 8
+FRAMES_PER_CHUNK = 64
+"""A long span's pictures take far more memory than its maps, so they are read in parts."""
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,13 @@ def make_views(
     views: list[list[View]] = [[] for _ in labels]
     for index in progress(range(len(labels)), "Augmenting clips", len(labels)) if count else ():
         label, reach = labels[index], reaches[index]
-        pictures = read(label.record.video, label.samples[reach])
-        for number in range(count):
-            rng = np.random.default_rng([seed, index, number, 2])
-            change = Change.draw(label.boxes, label.record.sentence, rng)
-            views[index].append(View(change, reach.start, encode(change.pictures(pictures))))
+        rngs = (np.random.default_rng([seed, index, number, 2]) for number in range(count))
+        changes = [Change.draw(label.boxes, label.record.sentence, rng) for rng in rngs]
+        chunks = []
+        for first in range(0, len(reach), FRAMES_PER_CHUNK):
+            samples = label.samples[reach[first : first + FRAMES_PER_CHUNK]]
+            pictures = read(label.record.video, samples)
+            chunks.append([encode(change.pictures(pictures)) for change in changes])
+        for change, *maps in zip(changes, *chunks, strict=True):
+            views[index].append(View(change, reach.start, np.concatenate(maps)))
     return views
