@@ -72,9 +72,11 @@ def _advice(project: Project, system: str, metrics: Mapping[str, Any]) -> str | 
     else:
         return None
     remedies = ["check the labels with `stvgbert render`", "label more recordings"]
-    if training := getattr(project.params.of(system), "train", None):
-        remedies += ["set `teacher.model` to few-shot, and add queries about unlabelled videos"]
-        remedies += [f"leave `{system}.train.epochs` at auto"] if training.epochs else []
+    if training := getattr(settings := project.params.of(system), "train", None):
+        teacher = "" if project.params.teacher.model else "set `teacher.model` to few-shot, and "
+        remedies += [f"{teacher}add queries about unlabelled videos"]
+        if training.epochs and settings.preset != "paper":
+            remedies += [f"leave `{system}.train.epochs` at auto"]
     if system != FEW_SHOT:
         remedies += [f"use {FEW_SHOT}, which needs the fewest labels"]
     return (

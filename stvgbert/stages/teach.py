@@ -1,6 +1,6 @@
 """The `teach` stage: a teacher answers the queries that the networks may train on."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from stvgbert.console import say
 from stvgbert.datasets.dataset import Dataset
 from stvgbert.datasets.recordings import given_split, recordings
-from stvgbert.datasets.records import Record, write_records
+from stvgbert.datasets.records import Record, Split, write_records
 from stvgbert.errors import StvgbertError
 from stvgbert.files import atomic, remove
 from stvgbert.project.project import TAUGHT_ANSWERS, Project
@@ -39,23 +39,38 @@ def run(project: Project) -> None:
 
 
 def teachable(dataset: Dataset) -> list[Record]:
-    """The queries of the recordings that have no part in validation or test."""
+    """The queries of the recordings that have no part in validation or test.
+
+    A question that a person has answered is left out, since the teacher might contradict them.
+    """
+    judged = {_question(one) for one in (*dataset.records, *dataset.rejected) if not one.is_query}
+    records = _of_recordings_in((None, "train"), dataset)
+    return [one for one in records if one.is_query and _question(one) not in judged]
+
+
+def _question(record: Record) -> tuple[object, ...]:
+    return record.video, record.sentence, record.segment
+
+
+def _of_recordings_in(splits: Container[Split | None], dataset: Dataset) -> list[Record]:
+    """Labels and queries, by their recording's split. A query seldom states one itself."""
     records = [*dataset.records, *dataset.rejected, *dataset.set_aside]
     places = [
         place
         for members in recordings(records, dataset.videos)
-        if given_split(records[place] for place in members) in (None, "train")
+        if given_split(records[place] for place in members) in splits
         for place in members
     ]
-    return [
-        records[at] for at in sorted(places) if at < len(dataset.records) and records[at].is_query
-    ]
+    return [records[at] for at in sorted(places) if at < len(dataset.records)]
 
 
 def _answers(
     project: Project, dataset: Dataset, name: str, queries: list[Record]
 ) -> tuple[list[Record], Provenance | None]:
-    """A refusal is left out: teachers miss too often for it to count as absent truth."""
+    """A refusal is left out: teachers miss too often for it to count as absent truth.
+
+    So is an answer with a score of 0, which would take training time and weigh nothing.
+    """
     # Imported late, since most projects have no teacher.
     from stvgbert.registry.video_index import project_index, with_index
     from stvgbert.systems.loading import load_grounder
@@ -64,7 +79,7 @@ def _answers(
     with _teacher(project, name) as folder:
         provenance = Provenance.read(folder)
         seen = set(provenance.trained_on if provenance else ())
-        for record in dataset.split("test"):
+        for record in _of_recordings_in(["test"], dataset):
             if seen & video_digests(dataset, record.video):
                 raise StvgbertError(
                     f"The teacher {name} learned from {record.video}, which is a test video here, "
@@ -73,7 +88,8 @@ def _answers(
         grounder = with_index(load_grounder(folder), project_index(project))
         answers = predict(grounder, dataset.root, queries)
     project.require_unchanged(dataset, answers)
-    return [one.replace(split="train") for one in answers if one.end_frame], provenance
+    useful = (one for one in answers if one.end_frame and one.confidence)
+    return [one.replace(split="train") for one in useful], provenance
 
 
 @contextmanager

@@ -147,6 +147,8 @@ def test_a_model_below_a_trivial_baseline_says_what_to_try(stage, monkeypatch):
     stage("validate", "split", "frames", "features", "train stvgbert")
     warning = answering([0, 0, 1, 1])
     assert "below the whole frame" in warning and "teacher.model" in warning
+    set_params(Project.open().root / "params.yaml", {"teacher.model": "few-shot"})
+    assert "teacher.model" not in answering([0, 0, 1, 1])
     assert "Warning" not in answering(Project.open().dataset().records[0].boxes[0])
 
 

@@ -187,6 +187,14 @@ def test_no_addition_changes_a_setting_or_repeats_a_stage(cli, root):
     assert cli("init", ".").code == 0 and contents(root) == before
 
 
+def test_a_teacher_is_not_ignored_by_an_older_projects_stages(cli, root, monkeypatch):
+    monkeypatch.setattr("stvgbert.pipeline.dvc.repro.dvc", lambda *_: None)
+    assert cli("run", "--set", "teacher.model=few-shot").code == 0
+    edit(root / "stages/dvc.yaml", r"^ +- artifacts/taught\n(?= +- stvgbert)")
+    assert "add `- artifacts/taught`" in cli("run").err
+    assert cli("run", "--set", "teacher.model=null").code == 0
+
+
 def test_a_stage_is_not_added_over_the_users_folder(cli, root):
     edit(root / "stages/dvc.yaml", r"^  features:\n(    .*\n)+")
     save(root / "artifacts/features/mine.txt")
