@@ -38,7 +38,7 @@ def states(root):
 def test_stages_before_during_and_after_a_run(tmp_path, cli, monkeypatch):
     root = tiny_project(tmp_path, {"systems": ["tube-matcher"]})
     monkeypatch.chdir(root)
-    names = ["demo", "validate", "split", "proposals", "train-tube-matcher"]
+    names = ["demo", "validate", "split", "proposals", "teach", "train-tube-matcher"]
     assert json.loads(cli("status", "--json").out) == {
         "stages": [
             {"name": name, "state": "not run", "causes": []}
