@@ -8,7 +8,9 @@ import typer
 app = typer.Typer()
 
 ON_THE_DEMO = """\
-There, `dvc repro` runs the demo. For your own videos, fill data/ and then run:
+There, `dvc repro` runs the demo. Or put your own videos in data/, and search and correct them:
+  stvgbert serve
+If they have labels already, train and score:
   stvgbert run --set data.root=data --set 'systems=[zero-shot, few-shot]'"""
 WITH_RECORDS = """\
 It is set up for the videos in data/. There, check the labels, and then train and score:
@@ -16,7 +18,7 @@ It is set up for the videos in data/. There, check the labels, and then train an
   stvgbert run"""
 WITHOUT_RECORDS = """\
 It is set up for the videos in data/, which have no annotations.jsonl yet. To search them,
-correct about ten hits and retrain, run this in the project and open the page:
+correct a hit in about ten of them and retrain, run this in the project and open the page:
   stvgbert serve
 `convert` reads labels from CVAT, Label Studio and MOT. For VidSTG or HC-STVG as downloaded, set
 data.format in params.yaml."""

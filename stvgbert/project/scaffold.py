@@ -15,7 +15,7 @@ from stvgbert.files import atomic
 from stvgbert.project.dvc_command import DvcError, dvc
 from stvgbert.project.params import Params
 from stvgbert.project.params_file import read_params, set_params
-from stvgbert.project.project import GRAPH_FILES, PARAMS, VERSION_FILE, find_root
+from stvgbert.project.project import GRAPH_FILES, PARAMS, VERSION_FILE, Project, find_root
 from stvgbert.project.user_files import DATA, DATA_POINTER, has_links, keep_links, outputs_in_use
 from stvgbert.project.yaml_file import load_yaml
 from stvgbert.project.yaml_merge import missing_keys, with_key
@@ -65,6 +65,15 @@ def init(folder: Path) -> list[str]:
         added.append(DATA_POINTER)
     keep_links(folder)
     return added
+
+
+def leave_demo(project: Project) -> list[str]:
+    """Turn a project to the videos in data/, and name the changes. A choice of systems stays."""
+    names = ["data.root"]
+    if project.params.systems == Params().systems:
+        names.append("systems")
+    set_params(project.root / PARAMS, {name: FOR_OWN_VIDEOS[name] for name in names})
+    return names
 
 
 def _track_data(folder: Path) -> None:

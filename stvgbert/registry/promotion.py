@@ -70,8 +70,8 @@ def judge(held_out: HeldOutAnswers, margin: float, protocol: str = "official") -
     )
     if accepted:
         result += (
-            f" {accepted} of the labels are a model's own answer, accepted unchanged, and count "
-            "only as right or wrong."
+            " A model's own answer, accepted unchanged, counts only as right or wrong: that is "
+            f"{accepted} of the labels."
         )
     objection = _no_clear_lead(leads[rival], margin, held_out) or _other_objection(
         held_out, points[NEW] - points[rival], leads.get(ZERO_SHOT)

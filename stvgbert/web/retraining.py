@@ -1,9 +1,11 @@
 """Running the `retrain` flow for a client, in a process of its own."""
 
+import codecs
 import re
 import subprocess
 import sys
 import threading
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -11,9 +13,10 @@ from pydantic import BaseModel, Field
 
 from stvgbert.datasets.records import ANNOTATIONS
 from stvgbert.errors import StvgbertError
+from stvgbert.files import file_stamp
 from stvgbert.project.params import DEMO_ROOT
 from stvgbert.project.project import PARAMS, Project, find_root
-from stvgbert.web.label_file import Conflict
+from stvgbert.web.label_file import Conflict, Line
 
 COMMAND = (sys.executable, "-m", "stvgbert", "flow", "retrain")
 LOG = ".stvgbert/retrain.log"
@@ -81,9 +84,21 @@ class Retraining:
             return f"Retraining reads {ANNOTATIONS} only if data.format in {PARAMS} is `tubes`."
         if project.params.data.root == DEMO_ROOT:
             return "The demo takes no labels. To retrain on it, run `stvgbert flow retrain`."
-        if not (self.folder / ANNOTATIONS).exists():
-            return "There is nothing to learn from yet. Search, and review about ten hits first."
+        path = self.folder / ANNOTATIONS
+        if not (path.exists() and _holds_label(path, file_stamp(path))):
+            return (
+                "There is nothing to learn from yet. Search, and correct a hit in each of about "
+                "ten videos. Marking hits wrong is not enough."
+            )
         return None
+
+
+@lru_cache(maxsize=1)
+def _holds_label(path: Path, _stamp: str) -> bool:
+    """The page asks every few seconds, and the stamp keeps an unchanged file from being read."""
+    with path.open("rb") as file:
+        records = (Line(text.removeprefix(codecs.BOM_UTF8)).record for text in file)
+        return any(record and record.is_label for record in records)
 
 
 def _text(path: Path) -> str:

@@ -40,8 +40,8 @@ def _stand_ins(tmp_path, monkeypatch):
 
 def test_from_no_labels_through_ten_corrections_to_a_new_version(tmp_path, browser):
     root = tmp_path / "project"
+    init(root)  # The videos come afterwards, as in the README.
     *corrected, unseen = [labelled_clip(root / "data", number) for number in range(11)]
-    init(root)
     set_params(root / "params.yaml", stand_in_params(tmp_path / "models"))
 
     def correct(label):
@@ -71,12 +71,17 @@ def test_from_no_labels_through_ten_corrections_to_a_new_version(tmp_path, brows
         start(url, "11 hits, 5 reviewed")
         for label in corrected[5:]:
             correct(label)
+        page.press("r")
+        page.until("viewer.open && order.value == 'doubt'")
+        page.settle()
+        page.close_hit()
         page.click("#retrain")
         page.shows("#notices", "Retraining")
         page.until("retrain.textContent == 'Retrain'")
         assert page.text("#notices").startswith("Promoted v1")
         page.shows("#model", "few-shot:v1")
         page.until("document.querySelector('#hits').dataset.model.startsWith('few-shot:v1')")
+        assert page.of("#order", "value") == "score"
         page.open_hit(unseen.video)
         assert "few-shot:v1" in page.text("#viewer-facts")
         width = float(page.of(".own", "style.width").strip("%")) * WIDTH / 100

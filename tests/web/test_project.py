@@ -8,9 +8,14 @@ from dvc.fs import localfs
 from dvc.rwlock import rwlock
 
 from stvgbert.datasets.records import ANNOTATIONS
+from stvgbert.errors import StvgbertError
+from stvgbert.project.params_file import set_params
+from stvgbert.project.project import PARAMS, Project
+from stvgbert.project.scaffold import TEMPLATE
 from stvgbert.registry import versions
 from stvgbert.registry.index import Registry
 from stvgbert.web import retraining
+from stvgbert.web.server import served_folder
 from tests.projects import tiny_project
 from tests.stvgbert_factories import train_into
 from tests.web.driving import client_of, eventually, ok, refusal
@@ -36,6 +41,30 @@ def root(pristine, folder, tmp_path, monkeypatch):
 def client(root):
     with client_of(root / "data") as opened:
         yield opened
+
+
+@pytest.mark.parametrize(
+    "chosen, systems",
+    [({}, ["zero-shot", "few-shot"]), ({"systems": ["tube-matcher"]}, ["tube-matcher"])],
+)
+def test_videos_that_come_after_init_are_served(root, chosen, systems):
+    shutil.copy(TEMPLATE / PARAMS, root / PARAMS)
+    set_params(root / PARAMS, chosen)
+    assert served_folder(None) == root / "data"
+    params = Project.open().params
+    assert (params.data.root, params.retrain.system) == ("data", "few-shot")
+    assert params.systems == systems
+
+
+def test_a_project_stays_on_the_demo_if_that_is_drawn_or_it_has_no_videos(root):
+    shutil.copy(TEMPLATE / PARAMS, root / PARAMS)
+    (root / "demo").mkdir()
+    assert served_folder(None) == root / "demo"
+    (root / "demo").rmdir()
+    shutil.rmtree(root / "data")
+    with pytest.raises(StvgbertError, match="Put some there"):
+        served_folder(None)
+    assert (root / PARAMS).read_bytes() == (TEMPLATE / PARAMS).read_bytes()
 
 
 def test_a_network_is_promoted_and_rolled_back_without_a_restart(
@@ -86,6 +115,9 @@ def test_retraining_runs_once_at_a_time_and_tells_its_fault(root, client, monkey
     def status():
         return ok(client.get("/api/health"))["retrain"]
 
+    assert "nothing to learn from" in refusal(client.post("/api/retrain"), 409)
+    [hit] = ok(client.get("/api/search", params={"sentence": SENTENCE}))
+    ok(client.post("/api/labels", json=hit | {"rejected": True}))
     assert "nothing to learn from" in refusal(client.post("/api/retrain"), 409)
     ok(client.post("/api/labels", json=ABSENT))
     flow = """import os, sys, time

@@ -20,7 +20,7 @@ function searchFromAddress() {
 function welcome({ index }) {
   if (index.ready + index.waiting || index.state === "scanning") {
     const how = "Name a person or thing, and what they wear or do. Then open a hit to watch it, " +
-      "and say whether it is right. Each verdict is a label that a new model can learn from.";
+      "and correct it. With a corrected hit in each of about ten videos, a new model can learn.";
     showState("Describe who or what to look for", how);
   } else {
     const how = "Copy some into it or its subfolders. They are found and indexed without a restart.";

@@ -57,6 +57,8 @@ export class Results {
       const { model } = await this.server.poll();
       if (!isCurrent()) return;
       if (isNew) labels.addEventListener("change", () => this.#onLabels());
+      // A review leaves the least sure first, which would show another search at its worst.
+      if (isNew || model.search !== this.found.search) $("#order").value = "score";
       this.found = { sentence, top, misses, hits, labels, ready, waiting, ...model };
       this.#cards = new Map();
       $("#hits").dataset.model = model.search;

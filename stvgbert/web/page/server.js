@@ -50,7 +50,8 @@ export class Server {
     setText($("#folder"), folder);
     setText($("#model"), `Model: ${model.name}`);
     setText($("#video-count"), counted(index.ready + index.waiting, "video"));
-    const network = `${model.name} is a network, which cannot search, so ${model.search} finds the hits.`;
+    const network = `${model.name} is a network, which cannot search, so ${model.search} finds the hits. ` +
+      "The network answers only the API's requests to ground.";
     this.#notice("network", model.name === model.search ? "" : network);
     this.#notice("problems", problems.join("\n"), "fault");
     this.#drawIndex(index);
