@@ -30,6 +30,11 @@ def run(project: Project) -> None:
     say(str(result))
     write_json(project.checked / CHECKS, result.to_json())
     usable, set_aside = len(result.dataset.records), len(result.dataset.set_aside)
+    if not usable + set_aside:
+        raise StvgbertError(
+            f"{settings.root} has no label or query, and rejected tubes alone teach nothing. "
+            "Mark some hits as right, or correct them."
+        )
     if not usable or set_aside > settings.max_set_aside * (usable + set_aside):
         raise StvgbertError(
             f"{set_aside} of the {usable + set_aside} records in {settings.root} are unusable, and "

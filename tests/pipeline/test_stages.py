@@ -152,6 +152,12 @@ def test_a_model_below_a_trivial_baseline_says_what_to_try(stage, monkeypatch):
     assert "Warning" not in answering(Project.open().dataset().records[0].boxes[0])
 
 
+def test_rejected_tubes_alone_are_not_a_dataset(stage):
+    labels = Project.open().data / "annotations.jsonl"
+    write_records(labels, [record.replace(rejected=True) for record in read_records(labels)])
+    assert "Mark some hits as right" in stage("validate", code=1)
+
+
 def test_a_full_disk_gives_a_message_and_leaves_no_half_file(stage, monkeypatch):
     project = Project.open()
     monkeypatch.setattr(Checkpoint, "is_due", lambda self: True)
