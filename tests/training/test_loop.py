@@ -1,4 +1,3 @@
-from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -113,10 +112,9 @@ def test_a_small_dataset_gets_as_many_epochs_as_make_enough_steps(examples, epoc
 
 
 def test_a_teachers_answer_weighs_as_much_as_its_score(workshop):
-    examples = workshop.task(workshop.settings()).examples
-    label, other = examples.records[:2]
-    taught = other.replace(reviewed=False, score=0.4)
-    data = MicroBatchDataset(replace(examples, records=[label.replace(score=0.1), taught]), seed=0)
+    label, other = workshop.dataset.records[:2]
+    records = [label.replace(score=0.1), other.replace(reviewed=False, score=0.4)]
+    data = MicroBatchDataset(workshop.task(workshop.settings(), records).examples, seed=0)
     assert data[MicroBatch(0, [0, 1], [0.5, 0.5])][1].tolist() == pytest.approx([0.5, 0.2])
 
 
