@@ -7,7 +7,7 @@ from tests.manual import ROOT
 
 # Another processor rounds differently and trains another model, so each floor lies about ten
 # points under the figure in the system's page.
-M_VIOU_FLOORS = {"stvgbert": 63, "tube-matcher": 68}
+M_VIOU_FLOORS = {"stvgbert": 65, "tube-matcher": 68}
 MIN_GAIN_FROM_THE_SENTENCE = 25
 
 
