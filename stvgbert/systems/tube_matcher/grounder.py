@@ -8,7 +8,7 @@ from typing import IO
 import torch
 
 from stvgbert.index.models import Models
-from stvgbert.nn.device import pick_device
+from stvgbert.nn.device import one_thread_on_apple_gpu, pick_device
 from stvgbert.nn.tokens import SentenceTokenizer
 from stvgbert.proposals.proposer import Proposer
 from stvgbert.proposals.store import Proposals
@@ -40,6 +40,7 @@ class DetectorMatcher(Grounder):
         self.ranker, self.proposer = ranker, proposer
         self._last: LastVideo[AnalysedPart] = LastVideo()
 
+    @one_thread_on_apple_gpu()
     @torch.inference_mode()
     def candidates(self, video: Video, queries: Sequence[Query], top: int) -> list[list[Tube]]:
         _report_long(self.ranker, queries)
@@ -69,6 +70,7 @@ class IndexMatcher(IndexGrounder):
         super().__init__(models)
         self.ranker = ranker
 
+    @one_thread_on_apple_gpu()
     def candidates(self, video: Video, queries: Sequence[Query], top: int) -> list[list[Tube]]:
         _report_long(self.ranker, queries)
         tubes = IndexedTubes(self.index_of(video), self.ranker.network.config.feature_width)
