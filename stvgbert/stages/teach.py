@@ -95,13 +95,13 @@ def _answers(
 @contextmanager
 def _teacher(project: Project, name: str) -> Iterator[Path]:
     """The folder of its saved model."""
-    from stvgbert.index.models import Models
     from stvgbert.index.store import StoredIndex
     from stvgbert.nn.hub import model_folder
     from stvgbert.nn.saving import write_config
     from stvgbert.registry.index import model_in_service
     from stvgbert.registry.video_index import project_index
     from stvgbert.stages.trainers.few_shot import learn
+    from stvgbert.systems.zero_shot.grounder import untrained
     from stvgbert.video.probe import probe
 
     if name == IN_SERVICE:
@@ -115,8 +115,14 @@ def _teacher(project: Project, name: str) -> Iterator[Path]:
             if name == ZERO_SHOT:
                 write_config(folder, ZERO_SHOT, settings)
             else:
-                index = StoredIndex(project_index(project), Models(settings.index_settings()))
-                learn(project, folder, lambda one: index.index_of(probe(project.data / one.video)))
+                zero_shot = untrained(settings)
+                index_of = StoredIndex(project_index(project), zero_shot.models).index_of
+                learn(
+                    project,
+                    folder,
+                    zero_shot,
+                    lambda one: index_of(probe(project.data / one.video)),
+                )
             yield folder
     else:
         yield model_folder(name)

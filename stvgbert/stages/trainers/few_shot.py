@@ -13,23 +13,33 @@ from stvgbert.project.project import Project
 from stvgbert.registry.held_out import recording_numbers
 from stvgbert.registry.provenance import Provenance
 from stvgbert.stages import index
-from stvgbert.systems.few_shot.examples import read_examples
+from stvgbert.systems.few_shot.examples import Example, read_examples
 from stvgbert.systems.few_shot.grounder import save
 from stvgbert.systems.few_shot.learning_curve import learning_curve
 from stvgbert.systems.few_shot.settings import FEW_SHOT, LEARNING_CURVE, FewShotSettings
 from stvgbert.systems.few_shot.training import train
-from stvgbert.systems.zero_shot.grounder import untrained
+from stvgbert.systems.zero_shot.grounder import ZeroShotGrounder, untrained
 
 
 def run(project: Project, name: str) -> None:
     videos, store = load_videos(project.dataset_folder), index.job(project).store
-    learn(
-        project, project.model(name), lambda one: read_index(store.path(videos[one.video].digest))
+    zero_shot, folder = untrained(project.params.zero_shot), project.model(name)
+    examples = learn(
+        project, folder, zero_shot, lambda one: read_index(store.path(videos[one.video].digest))
+    )
+    write_json(
+        folder / LEARNING_CURVE, learning_curve(examples, zero_shot, project.params.few_shot)
     )
 
 
-def learn(project: Project, folder: Path, index_of: Callable[[Record], VideoIndex]) -> None:
-    dataset, zero_shot = project.dataset(), untrained(project.params.zero_shot)
+def learn(
+    project: Project,
+    folder: Path,
+    zero_shot: ZeroShotGrounder,
+    index_of: Callable[[Record], VideoIndex],
+) -> list[Example]:
+    """Save a model in `folder`, and return what it learned from."""
+    dataset = project.dataset()
     settings: FewShotSettings = project.params.few_shot
     recording_of, everything = recording_numbers(dataset), [*dataset.records, *dataset.rejected]
     # Cross-validation does the choosing, so the validation labels are learned from too.
@@ -37,7 +47,6 @@ def learn(project: Project, folder: Path, index_of: Callable[[Record], VideoInde
     examples = read_examples(used, lambda one: recording_of[one.video], index_of, zero_shot)
     learned, pulls = train(examples, settings)
     save(folder, zero_shot, learned, pulls)
-    write_json(folder / LEARNING_CURVE, learning_curve(examples, zero_shot, settings))
     provenance = Provenance.of(dataset, used, project.params.shaping(FEW_SHOT))
     provenance.write(folder)
 
@@ -48,3 +57,4 @@ def learn(project: Project, folder: Path, index_of: Callable[[Record], VideoInde
             f"{len(missed)} labels, such as {missed[0]!r}, match no track of the index and taught "
             "nothing. `stvgbert render` shows whether they lie where they should."
         )
+    return examples
