@@ -97,6 +97,7 @@ stages:
         - stvgbert/proposals/track.py
         - stvgbert/proposals/tracker.py
         - stvgbert/registry/video_index.py
+        - stvgbert/reports/estimates.py
         - stvgbert/search/catalog.py
         - stvgbert/stages/evaluate.py
         - stvgbert/systems/few_shot/durations.py

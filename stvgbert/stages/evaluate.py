@@ -17,6 +17,7 @@ from stvgbert.evaluation.own_answers import own_answers
 from stvgbert.files import atomic, read_json, write_json
 from stvgbert.project.project import Project
 from stvgbert.registry.video_index import project_index, with_index
+from stvgbert.reports.estimates import leading
 from stvgbert.systems.few_shot.settings import FEW_SHOT
 from stvgbert.systems.loading import load_grounder
 from stvgbert.systems.predict import predict
@@ -64,7 +65,7 @@ def run(project: Project, system: str) -> None:
 
 def _advice(project: Project, system: str, metrics: Mapping[str, Any]) -> str | None:
     """What to try, if the model does worse than an answer that needs no model or no sentence."""
-    key, baselines = "m_viou" if "m_viou" in metrics else "m_tiou", metrics["baselines"]
+    key, baselines = leading(metrics), metrics["baselines"]
     if metrics[key] < baselines["whole_frame"][key]:
         rival = f"the whole frame for the whole segment ({baselines['whole_frame'][key]:.2f})"
     elif metrics[key] < baselines.get("other_sentences", {}).get(key, 0):

@@ -14,7 +14,7 @@ from pydantic import (
 
 from stvgbert.index.settings import IndexSettings
 from stvgbert.nn.configs import BackboneConfig, TextShape, TowerShape
-from stvgbert.settings import Settings
+from stvgbert.settings import Settings, merged
 from stvgbert.training.settings import TrainSettings
 from stvgbert.video.settings import FrameSettings
 
@@ -163,9 +163,7 @@ class StvgbertSettings(Settings):
     def _start_from_preset(cls, values: Any) -> Any:
         if not isinstance(values, dict):
             return values
-        preset = PRESETS.get(str(values.get("preset")), {})
-        stated = {name: values.get(name, {}) for name in preset}
-        return values | {n: preset[n] | v for n, v in stated.items() if isinstance(v, dict)}
+        return merged(PRESETS.get(str(values.get("preset")), {}), values)
 
 
 class SavedConfig(Settings):
