@@ -15,7 +15,7 @@ from stvgbert.web.service import Service
 from tests.projects import PROGRAM
 from tests.zero_shot.stand_ins import HEIGHT, WIDTH
 
-PATIENCE_SECONDS = 900
+PATIENCE_SECONDS = 300
 SHIFT = 8
 
 
@@ -143,8 +143,10 @@ class Page:
         self.settle()
 
     def close_hit(self):
+        """The page hears of it a frame later, and only then moves the focus and the cards."""
+        self.value("window.isClosed = false, viewer.onclose = () => isClosed = true, null")
         self.press("Escape")
-        self.until("!viewer.open")
+        self.until("isClosed")
 
     def faults(self):
         return self.browser.seen("Runtime.exceptionThrown", "Runtime.consoleAPICalled")

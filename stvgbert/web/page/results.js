@@ -11,6 +11,14 @@ const MISSES_AT_ONCE = 12;
 /** A score is the probability that the hit is right, so the model is least sure at one half. */
 const doubt = hit => -Math.abs(hit.score - 0.5);
 
+/** Cards that stay are left in place, since taking them all out makes the page scroll. */
+function arrange(list, cards) {
+  for (const card of [...list.children]) if (!cards.includes(card)) card.remove();
+  for (const [place, card] of cards.entries()) {
+    if (list.children[place] !== card) list.insertBefore(card, list.children[place] ?? null);
+  }
+}
+
 export function showState(title, text = "", kind = "") {
   $("#state").hidden = !title;
   $("#state").dataset.kind = kind;
@@ -138,7 +146,7 @@ export class Results {
     const { hits, top, misses, sentence, min_score, waiting } = this.found;
     this.listed = this.#distinct(this.#offered(), preferred);
     if ($("#order").value === "doubt") this.listed.sort((one, other) => doubt(other) - doubt(one));
-    $("#hits").replaceChildren(...this.listed.map(hit => this.#cards.get(hit) ?? this.#card(hit)));
+    arrange($("#hits"), this.listed.map(hit => this.#cards.get(hit) ?? this.#card(hit)));
     $("#summary").hidden = !this.listed.length;
     $("#refresh").hidden = true;
     const hasMisses = this.#offered().length < hits.length;
