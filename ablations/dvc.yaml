@@ -156,10 +156,13 @@ stages:
         - artifacts/models/ablation/stvgbert-no-tvg-${item}
         - artifacts/models/ablation/stvgbert-published-${item}
         - artifacts/models/ablation/stvgbert-simple-${item}
+        - stvgbert/datasets/contradictions.py
         - stvgbert/datasets/dataset.py
         - stvgbert/datasets/demo/settings.py
+        - stvgbert/datasets/expectations.py
         - stvgbert/datasets/fields.py
         - stvgbert/datasets/formats/videos.py
+        - stvgbert/datasets/measurements.py
         - stvgbert/datasets/recordings.py
         - stvgbert/datasets/records.py
         - stvgbert/evaluation/baselines.py
@@ -248,10 +251,13 @@ stages:
         - artifacts/models/ablation/tube-matcher-fo-fi-${item}
         - artifacts/models/ablation/tube-matcher-fo-fi-ge-${item}
         - artifacts/models/ablation/tube-matcher-full-${item}
+        - stvgbert/datasets/contradictions.py
         - stvgbert/datasets/dataset.py
         - stvgbert/datasets/demo/settings.py
+        - stvgbert/datasets/expectations.py
         - stvgbert/datasets/fields.py
         - stvgbert/datasets/formats/videos.py
+        - stvgbert/datasets/measurements.py
         - stvgbert/datasets/recordings.py
         - stvgbert/datasets/records.py
         - stvgbert/evaluation/baselines.py

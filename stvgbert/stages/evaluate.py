@@ -7,6 +7,7 @@ from statistics import mean
 from typing import Any
 
 from stvgbert.console import say
+from stvgbert.datasets.contradictions import wording
 from stvgbert.datasets.dataset import Dataset, by_video
 from stvgbert.datasets.recordings import recordings
 from stvgbert.datasets.records import ANNOTATIONS, Record, write_records
@@ -141,7 +142,7 @@ def _with_other_sentences(truth: list[Record], everything: list[Record]) -> list
         for index, record in enumerate(records)
         if others
     ]
-    if all(record.sentence == sentence for record, sentence in swaps):
+    if all(wording(record.sentence) == wording(sentence) for record, sentence in swaps):
         return []
     return [record.replace(sentence=sentence) for record, sentence in swaps]
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from stvgbert.console import say
+from stvgbert.datasets.contradictions import wording
 from stvgbert.datasets.dataset import Dataset
 from stvgbert.datasets.recordings import given_split, recordings
 from stvgbert.datasets.records import Record, Split, write_records
@@ -49,7 +50,7 @@ def teachable(dataset: Dataset) -> list[Record]:
 
 
 def _question(record: Record) -> tuple[object, ...]:
-    return record.video, record.sentence, record.segment
+    return record.video, record.segment, *wording(record.sentence)
 
 
 def _of_recordings_in(splits: Container[Split | None], dataset: Dataset) -> list[Record]:

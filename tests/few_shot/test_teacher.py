@@ -55,6 +55,8 @@ def test_no_query_about_a_validation_or_test_recording_is_answered(project):
 
 def test_neither_a_judged_question_nor_a_score_of_0_is_taught(project, monkeypatch):
     add_queries(project, project.dataset().split("train"))
+    label = project.dataset().split("train")[0]
+    add_queries(project, [label.replace(id="typed", sentence=f"{label.sentence.upper()}.")])
     assert [one.id for one in teach.teachable(project.dataset())] == [str(LABELLED)]
     unsure = Tube.interpolate([0], [[0, 0, 9, 9]], (0, 5), score=0)
     monkeypatch.setattr(ZeroShotGrounder, "candidates", lambda *_: [[unsure]])
