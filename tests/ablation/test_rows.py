@@ -57,6 +57,14 @@ def test_table_3_comes_from_models_that_never_see_the_true_span(tmp_path, monkey
     }
 
 
+def test_the_matchers_rows_answer_whatever_their_threshold(tmp_path, monkeypatch):
+    project = make_project(tmp_path, labels())
+    monkeypatch.setattr(ablation_scores, "load_grounder", Scripted)
+    monkeypatch.setattr(ablation_scores, "variants_of", lambda *_: ["full"])
+    ablation_scores.run(project, "tube-matcher", "0")
+    assert read_json(project.metrics("ablation/tube-matcher-0"))["full"]["m_viou"] == 33.33
+
+
 def test_a_project_without_the_published_variant_gets_the_other_rows(tmp_path, monkeypatch):
     project, older = make_project(tmp_path, labels()), ["full", "no-tvg", "no-svg", "simple"]
     monkeypatch.setattr(ablation_scores, "load_grounder", Scripted)
