@@ -27,7 +27,8 @@ def pick_device() -> torch.device:
     else:
         device, name = torch.device("cpu"), "the CPU"
     if os.environ.get("RANK", "0") == "0":  # Of several training processes, only the first speaks.
-        _say_once(f"Running on {name}, in {pick_precision(device)}. {gpu_fault() or ''}".strip())
+        formats = pick_precision(device) + allows_int8(device) * " and, where it suits, int8"
+        _say_once(f"Running on {name}, in {formats}. {gpu_fault() or ''}".strip())
     return device
 
 

@@ -71,6 +71,13 @@ def test_the_cpu_is_reported_too(machine, capsys, monkeypatch):
     assert capsys.readouterr().err == "Running on the CPU, in fp32.\n"
 
 
+def test_int8_is_reported_where_it_may_be_used(machine, capsys, monkeypatch):
+    machine()
+    monkeypatch.setattr(device, "has_onednn_kernels", lambda _, dtype: dtype == torch.float32)
+    pick_device()
+    assert capsys.readouterr().err == "Running on the CPU, in fp32 and, where it suits, int8.\n"
+
+
 @pytest.mark.parametrize(
     ("gpus", "old_driver", "reason"),
     [
