@@ -15,7 +15,8 @@ from stvgbert.web.service import Service
 from tests.projects import PROGRAM
 from tests.zero_shot.stand_ins import HEIGHT, WIDTH
 
-PATIENCE_SECONDS = 300
+PATIENCE_SECONDS = 900
+"""A new machine may download the models and index real clips within one wait."""
 SHIFT = 8
 
 

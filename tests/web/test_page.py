@@ -77,7 +77,7 @@ def test_from_no_labels_through_ten_corrections_to_a_new_version(tmp_path, brows
         page.close_hit()
         page.click("#retrain")
         page.shows("#notices", "Retraining")
-        page.until("retrain.textContent == 'Retrain'")
+        page.until("retrain.textContent == 'Retrain' && notices.innerText")
         assert page.text("#notices").startswith("Promoted v1")
         page.shows("#model", "few-shot:v1")
         page.until("document.querySelector('#hits').dataset.model.startsWith('few-shot:v1')")
