@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stvgbert.index.tracks import IndexedTrack
-from stvgbert.tube import Boxes
+from stvgbert.tube import Boxes, Indices
 from stvgbert.vectors import unit
 
 Features = dict[str, NDArray[Any]]
@@ -42,13 +42,19 @@ def track_features(track: IndexedTrack, size: int, prior: float) -> Features:
 
 
 def step_features(track: IndexedTrack, size: int, prior: NDArray[np.float64]) -> Features:
-    """A row for each step. The crops' embeddings are interpolated in time."""
+    """A row for each step."""
     looks = np.full((len(track.frames), size), np.nan, np.float32)
-    if crops := len(track.embeddings):
-        shares = [np.interp(track.frames, track.crop_frames, one) for one in np.eye(crops)]
-        looks = np.array(shares, np.float32).T @ track.embeddings
+    if len(track.embeddings):
+        looks = embeddings_at(track, track.frames)
         looks -= MEAN_LOOKS_REMOVED * looks.mean(0)
     return {"geometry": step_geometry(track), "looks": looks, "prior": prior[:, None]}
+
+
+def embeddings_at(track: IndexedTrack, frames: Indices) -> NDArray[np.float32]:
+    """Only a few steps have a crop, so the embeddings are interpolated in time."""
+    place = np.interp(frames, track.crop_frames, np.arange(len(track.embeddings)))
+    before, after = (track.embeddings[f(place).astype(int)] for f in (np.floor, np.ceil))
+    return (before + (place % 1)[:, None] * (after - before)).astype(np.float32)
 
 
 def step_geometry(track: IndexedTrack) -> NDArray[np.float64]:

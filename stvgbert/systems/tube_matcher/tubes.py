@@ -13,7 +13,7 @@ from stvgbert.language.vocabulary import COLOURS
 from stvgbert.proposals.colours import REGIONS
 from stvgbert.proposals.store import Proposal, Proposals
 from stvgbert.proposals.track import Track
-from stvgbert.systems.few_shot.features import step_geometry
+from stvgbert.systems.few_shot.features import embeddings_at, step_geometry
 from stvgbert.tube import Span
 from stvgbert.vectors import Vectors
 
@@ -90,11 +90,8 @@ class IndexedTubes:
         colours = np.tile(indexed.colours[HALVES].ravel(), (len(track), 1))
         steps = _steps(track, self.size, colours, step_geometry(indexed)[track.detections])
         features = np.zeros((len(track), self.feature_width), np.float32)
-        if count := len(indexed.embeddings):
-            # Only a few steps have a crop, so the embeddings are interpolated in time.
-            place = np.interp(track.frames, indexed.crop_frames, np.arange(count))
-            before, after = (indexed.embeddings[f(place).astype(int)] for f in (np.floor, np.ceil))
-            features[:] = before + (place % 1)[:, None] * (after - before)
+        if len(indexed.embeddings):
+            features = embeddings_at(indexed, track.frames)
         return TubeFeatures(features, steps, self.size[0] / self.size[1], indexed.vector)
 
 
