@@ -36,9 +36,10 @@ def run(project: Project) -> None:
             "Mark some hits as right, or correct them."
         )
     if not usable or set_aside > settings.max_set_aside * (usable + set_aside):
+        first = next(problem for problem in result.problems if problem.set_aside)
         raise StvgbertError(
             f"{set_aside} of the {usable + set_aside} records in {settings.root} are unusable, and "
-            f"data.max_set_aside allows {settings.max_set_aside:.1%}. Mend the problems above."
+            f"data.max_set_aside allows {settings.max_set_aside:.1%}. The first is {first}"
         )
     if replaced := replaced_videos(project.root, digests):
         raise ReplacedVideo(replaced[0])

@@ -75,7 +75,8 @@ def test_too_many_unusable_records_fail_and_the_rest_stay_visible(stage, cli):
     records = read_records(project.data / "annotations.jsonl")
     lost = make_record("lost", video="videos/lost.mp4", split="test")
     write_records(project.data / "annotations.jsonl", [*records, lost])
-    assert "1 of the 7 records" in stage("validate", code=1)
+    fault = stage("validate", code=1).splitlines()[-1]
+    assert "1 of the 7 records" in fault and "videos/lost.mp4" in fault
     set_params(project.root / "params.yaml", {"data.max_set_aside": 0.2})
     stage("validate", "split", "frames", "features", "train stvgbert", "evaluate stvgbert")
     metrics = read_json(project.metrics("stvgbert"))
