@@ -15,6 +15,7 @@ from stvgbert.files import read_json, write_json
 
 FOLDER = ".stvgbert/flow-runs"
 KEPT = 20
+CLOCK_SLACK_SECONDS = 5
 
 
 @dataclass
@@ -51,13 +52,22 @@ def recent_runs(root: Path, count: int) -> list[FlowRun]:
     """Newest first."""
     runs = [FlowRun(**read_json(path)) for path in _entries(root)[:count]]
     for run in runs:
-        if run.state == "running" and not psutil.pid_exists(run.pid):
+        if run.state == "running" and not _is_alive(run):
             run.state = "interrupted"
     return runs
 
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def _is_alive(run: FlowRun) -> bool:
+    """After a crash, a process that began later may have been given the same number."""
+    latest_start = datetime.fromisoformat(run.started).timestamp() + CLOCK_SLACK_SECONDS
+    try:
+        return bool(psutil.Process(run.pid).create_time() < latest_start)
+    except psutil.Error:
+        return False
 
 
 def _entries(root: Path) -> list[Path]:

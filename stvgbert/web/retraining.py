@@ -14,6 +14,7 @@ from pydantic import BaseModel, Field
 from stvgbert.datasets.records import ANNOTATIONS
 from stvgbert.errors import StvgbertError
 from stvgbert.files import file_stamp
+from stvgbert.project.journal import recent_runs
 from stvgbert.project.params import DEMO_ROOT
 from stvgbert.project.project import PARAMS, Project, find_root
 from stvgbert.web.label_file import Conflict, Line
@@ -21,10 +22,13 @@ from stvgbert.web.label_file import Conflict, Line
 COMMAND = (sys.executable, "-m", "stvgbert", "flow", "retrain")
 LOG = ".stvgbert/retrain.log"
 OUTCOME = ".stvgbert/retrain.out"
+RECENT_RUNS = 5
+
+State = Literal["unavailable", "idle", "running", "finished", "failed"]
 
 
 class RetrainStatus(BaseModel):
-    state: Literal["unavailable", "idle", "running", "finished", "failed"]
+    state: State
     message: str = Field(default="", description="Why not, the stage, the decision or the fault.")
 
 
@@ -34,6 +38,7 @@ class Retraining:
     def __init__(self, folder: Path, root: Path | None) -> None:
         self.folder, self.root = folder, root
         self._process: subprocess.Popen[bytes] | None = None
+        self._followed: tuple[int, str] | None = None
         self._starting = threading.Lock()
 
     def start(self) -> RetrainStatus:
@@ -53,8 +58,9 @@ class Retraining:
     def status(self) -> RetrainStatus:
         if obstacle := self._obstacle():
             return RetrainStatus(state="unavailable", message=obstacle)
-        if not (self.root and self._process):
-            return RetrainStatus(state="idle")
+        assert self.root
+        if not self._process:
+            return self._status_of_another(self.root)
         code, log = self._process.poll(), _text(self.root / LOG)
         if code is None:
             stages = re.findall(r"Running stage '(?:.*:)?(.*)'", log)
@@ -64,6 +70,17 @@ class Retraining:
         errors = re.findall(r"^Error: (.*)", log, re.MULTILINE)
         fault = errors[-1] if errors else f"It ended with status {code}."
         return RetrainStatus(state="failed", message=f"{fault} The log is {self.root / LOG}.")
+
+    def _status_of_another(self, root: Path) -> RetrainStatus:
+        """A run that began elsewhere, as before a restart. One that ended unseen is old news."""
+        for run in recent_runs(root, RECENT_RUNS):
+            if run.flow == "retrain" and run.state == "running":
+                self._followed = run.pid, run.started
+                return RetrainStatus(state="running")
+            if (run.pid, run.started) == self._followed:
+                state: State = "finished" if run.state == "completed" else "failed"
+                return RetrainStatus(state=state, message=run.outcome or "It was interrupted.")
+        return RetrainStatus(state="idle")
 
     def _obstacle(self) -> str | None:
         """Why the flow would not learn from the labels that this server writes."""

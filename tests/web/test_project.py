@@ -9,6 +9,8 @@ from dvc.rwlock import rwlock
 
 from stvgbert.datasets.records import ANNOTATIONS
 from stvgbert.errors import StvgbertError
+from stvgbert.project import journal
+from stvgbert.project.journal import journalled
 from stvgbert.project.params_file import set_params
 from stvgbert.project.project import PARAMS, Project
 from stvgbert.project.scaffold import TEMPLATE
@@ -133,3 +135,25 @@ sys.exit("Error: Too few labels.")"""
         (root / "end").touch()
     eventually(lambda: status()["state"] == "failed")
     assert status()["message"].startswith("Too few labels.")
+
+
+def test_a_run_from_before_a_restart_is_followed_to_its_decision(root, client):
+    def status():
+        return ok(client.get("/api/health"))["retrain"]
+
+    ok(client.post("/api/labels", json=ABSENT))
+    with journalled(root, "retrain") as run:
+        run.outcome = "Refused, long ago."
+    assert status()["state"] == "idle"
+    with journalled(root, "retrain") as run:
+        assert status()["state"] == "running"
+        assert "under way" in refusal(client.post("/api/retrain"), 409)
+        run.outcome = "Promoted v1."
+    assert status() == {"state": "finished", "message": "Promoted v1."}
+
+
+def test_a_crashed_run_whose_number_is_taken_again_blocks_nothing(root, client, monkeypatch):
+    ok(client.post("/api/labels", json=ABSENT))
+    monkeypatch.setattr(journal, "now", lambda: "2020-01-01T00:00:00+00:00")
+    with journalled(root, "retrain"):
+        assert ok(client.get("/api/health"))["retrain"]["state"] == "idle"
