@@ -49,8 +49,8 @@ def measure_seconds(record: Record, video: VideoFacts, path: Path) -> Row:
 
 
 def wording(sentence: str) -> list[str]:
-    """Sentences that differ only in case, spaces or a full stop are the same."""
-    return sentence.casefold().rstrip(". ").split()
+    """Sentences that differ only in case, spaces or the mark at their end are the same."""
+    return sentence.casefold().rstrip(".!? ").split()
 
 
 def _question(record: Record) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from filelock import Timeout
 
 from stvgbert.console import progress
 from stvgbert.errors import StvgbertError
-from stvgbert.files import file_digest, remove
+from stvgbert.files import file_digest, fingerprint, remove
 from stvgbert.index.entry_file import DamagedEntry, read_index
 from stvgbert.index.store import StoredIndex, is_writable, writing_privately
 from stvgbert.search.catalog import Catalog, videos_beneath
@@ -33,6 +33,10 @@ class IndexState:
     """Why each of these cannot be indexed."""
     added: int = 0
     pruned: int = 0
+
+    def revision(self) -> str:
+        """Changes when a video that can be searched comes, goes, is renamed or is replaced."""
+        return fingerprint(self.ready)
 
     def copy(self) -> "IndexState":
         parts = dict(self.ready), set(self.waiting), dict(self.skipped)

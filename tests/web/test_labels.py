@@ -46,7 +46,11 @@ def test_each_verdict_becomes_a_record_that_validate_accepts(folder, file, clien
     assert right.is_label and right.reviewed and right.boxes.tolist() == hit["boxes"]
     assert wrong.rejected and absent.absent and absent.frame_count == 16
     assert cli("validate", folder).code == 0
-    assert ok(client.get("/api/label-counts")) == {"count": 3, "videos": 3, "unreadable": 0}
+    (folder / "ball.mp4").unlink()
+    counts = {"count": 2, "videos": 2, "rejected": 1, "missing": ["ball.mp4"], "unreadable": 0}
+    assert ok(client.get("/api/label-counts")) == counts
+    retyped = {"sentence": f" {LABEL['sentence'].upper()}!"}
+    assert len(ok(client.get("/api/labels", params=retyped))) == 3
 
 
 def test_other_lines_keep_their_bytes_and_undo_restores_the_file(file, client):

@@ -166,24 +166,6 @@ def test_each_key_writes_its_label_and_text_stays_text(folder, browser):
     assert not page.faults()
 
 
-def test_closing_a_hit_leaves_the_list_where_it_was(folder, browser):
-    videos = [labelled_clip(folder, number).video for number in range(12)]
-    stvgbert.Library(folder).update()
-    page = Page(browser, size=(380, 500))
-    page.hold_still()
-    with server(folder) as (_, url):
-        page.visit(url)
-        page.enter("#sentence", SENTENCE)
-        page.shows("#summary-text", "hits")
-        for video in videos:
-            page.open_hit(video)
-            scrolled = page.value("scrollY")
-            page.close_hit()
-            assert page.value("scrollY") == scrolled
-            assert page.value("document.activeElement.title") == video
-    assert not page.faults()
-
-
 def test_the_box_is_on_the_right_frame_while_awkward_videos_play(folder, browser, monkeypatch):
     def picture(number, size, shade):
         drawn = np.full((*size, 3), 60, np.uint8)

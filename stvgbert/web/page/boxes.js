@@ -4,6 +4,8 @@ import { $, drag, element } from "./common.js";
 import { area, holds, inPicture, trackBox } from "./tubes.js";
 
 const NUMBERED = 9;
+/** A box over this share of the picture is picked by its number: a click in it means nothing. */
+const WIDE_SHARE = 0.5;
 const MIN_DRAG_PIXELS = 4;
 /** The sides that each handle moves, by their places in a box. */
 const HANDLES = { nw: [0, 1], ne: [2, 1], sw: [0, 3], se: [2, 3] };
@@ -32,6 +34,7 @@ export function drawBoxes(scene, draft, frame) {
   const others = tracksOn(scene, frame).filter(track => track !== draft.track).map(track => {
     const box = trackBox(track, frame), digit = digitOf(scene, track);
     const node = element("div", digit && !track.isUnlikely ? "box other" : "box other faint");
+    node.classList.toggle("wide", area(box) > WIDE_SHARE * scene.width * scene.height);
     if (digit) node.append(element("kbd", "", digit));
     place(node, inPicture(box, scene), scene);
     return Object.assign(node, { track, area: area(box), title: "Pick this track" });

@@ -14,8 +14,9 @@ export class Labels extends EventTarget {
   all = [];
   history = [];
 
-  static async of(sentence) {
-    return Object.assign(new Labels(), { sentence }).reload();
+  constructor(sentence) {
+    super();
+    this.sentence = sentence;
   }
 
   async reload() {

@@ -87,7 +87,11 @@ document.addEventListener("keydown", event => {
 });
 
 $("#viewer").addEventListener("close", () => results.resume(viewer.hit));
-addEventListener("hashchange", () => (location.hash ? searchFromAddress() : location.reload()));
+addEventListener("hashchange", () => {
+  if ($("#viewer").open) $("[data-do=close]").click();
+  if (location.hash) searchFromAddress();
+  else location.reload();
+});
 watchControls(viewer);
 await follow();
 if (!$("#signed-in").hidden && location.hash) searchFromAddress();

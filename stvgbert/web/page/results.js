@@ -28,6 +28,8 @@ export function showState(title, text = "", kind = "") {
 
 export class Results {
   #cards = new Map();
+  /** By sentence, so that a change can still be undone after other searches. */
+  #labels = new Map();
   #turn = 0;
   /** The hits that are listed, in their order. */
   listed = [];
@@ -56,18 +58,17 @@ export class Results {
       return (this.isWaiting = isCurrent());
     };
     try {
-      let ready, waiting;
+      let revision, waiting;
       const onHeaders = headers => {
-        [ready, waiting] = ["Searched", "Waiting"].map(name => Number(headers.get(`Videos-${name}`)));
+        [revision, waiting] = [headers.get("Videos-Revision"), Number(headers.get("Videos-Waiting"))];
       };
       const hits = await api("search", { query: { sentence, top, min_score: 0 }, onWait, onHeaders });
-      const labels = await (isNew ? Labels.of(sentence) : this.found.labels.reload());
+      const labels = await this.#labelsOf(sentence).reload();
       const { model } = await this.server.poll();
       if (!isCurrent()) return;
-      if (isNew) labels.addEventListener("change", () => this.#onLabels());
       // A review leaves the least sure first, which would show another search at its worst.
       if (isNew || model.search !== this.found.search) $("#order").value = "score";
-      this.found = { sentence, top, misses, hits, labels, ready, waiting, ...model };
+      this.found = { sentence, top, misses, hits, labels, revision, waiting, ...model };
       this.#cards = new Map();
       $("#hits").dataset.model = model.search;
       this.#draw();
@@ -89,9 +90,9 @@ export class Results {
   /** Keep up with the server, but never change the list under someone who is working on it. */
   follow({ model, index }) {
     if (!this.found || this.isSearching || $("#viewer").open) return;
-    const hasNewVideos = index.ready !== this.found.ready;
-    $("#refresh").hidden = !hasNewVideos;
-    if (model.search !== this.found.search || (hasNewVideos && !this.listed.length)) this.again();
+    const isStale = index.revision !== this.found.revision;
+    $("#refresh").hidden = !isStale;
+    if (model.search !== this.found.search || (isStale && !this.listed.length)) this.again();
   }
 
   review() {
@@ -109,6 +110,14 @@ export class Results {
 
   focus(hit) {
     $("button", this.#cards.get(hit) ?? $("#search")).focus();
+  }
+
+  #labelsOf(sentence) {
+    if (!this.#labels.has(sentence)) {
+      this.#labels.set(sentence, new Labels(sentence));
+      this.#labels.get(sentence).addEventListener("change", () => this.#onLabels());
+    }
+    return this.#labels.get(sentence);
   }
 
   #clear() {

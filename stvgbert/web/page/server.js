@@ -29,9 +29,12 @@ export class Server {
   async countLabels() {
     const counts = await api("label-counts").catch(() => null);
     if (!counts) return;
-    const { count, videos, unreadable } = counts;
-    const text = `${counted(count, "label")} in ${counted(videos, "video")}`;
-    setText($("#label-count"), count ? text : "No labels yet");
+    const { count, videos, rejected, missing, unreadable } = counts;
+    const text = count ? `${counted(count, "label")} in ${counted(videos, "video")}` : "No labels yet";
+    setText($("#label-count"), rejected ? `${text}, ${rejected} marked wrong` : text);
+    const gone = `Labels name videos that are not in the folder: ${missing.join(", ")}. They can stop ` +
+      "retraining. Put the videos back, or in annotations.jsonl give their new names or delete their lines.";
+    this.#notice("missing", missing.length ? gone : "");
     const warning = `annotations.jsonl has ${counted(unreadable, "line")} that cannot be read. ` +
       "Nothing here changes such a line, and `stvgbert validate` names it.";
     this.#notice("lines", unreadable ? warning : "");

@@ -37,11 +37,14 @@ export class Viewer {
 
   /** `hits` are those that Next and Previous go through. */
   open(hits, hit, labels) {
+    // Not in turn: behind a slow action, it would open after the Esc that was meant to close it.
+    if (!dialog.open) dialog.showModal();
+    dialog.focus();
+    dialog.dataset.state = "loading";
     this.act(async () => {
-      Object.assign(this, { hits, labels });
+      this.scene?.player.stop();
+      Object.assign(this, { hits, labels, scene: undefined });
       this.say("");
-      if (!dialog.open) dialog.showModal();
-      dialog.focus();
       await labels.reload();
       await this.#go(hit);
     });
@@ -97,11 +100,17 @@ export class Viewer {
   }
 
   async correct(draft) {
-    await this.#save(draft.answer(this.scene));
+    const answer = draft.answer(this.scene), { hit, labels } = this;
+    // The later word stands, if this is a tube that was marked wrong as another hit.
+    const others = labels.inVideo(hit.video).filter(one => one !== labels.about(hit));
+    const overruled = sameObject(answer, others.filter(one => one.rejected && one.boxes));
+    if (overruled) await labels.remove(overruled, this.#context(), this.#onWait);
+    await this.#save(answer);
     this.draft = draft;
     this.preview(this.#previewed === draft ? undefined : this.#previewed);
     const [start, end] = draft.span.map(frame => clock(this.scene.times[frame]));
-    this.say(`Saved as right, from ${start} to ${end}.`, "saved");
+    const also = overruled ? " It is no longer marked wrong." : "";
+    this.say(`Saved as right, from ${start} to ${end}.${also}`, "saved");
   }
 
   /** Store a verdict, and go on to the next hit that has none. */
@@ -130,7 +139,8 @@ export class Viewer {
     if (!this.labels.history.length) return this.say("There is nothing to undo.");
     const { hit, scene, draft } = await this.labels.undo(this.#onWait);
     this.say(`Undone for ${hit.video}.`, "saved");
-    if (scene !== this.scene) return this.#go(hit);
+    // The change may be from an earlier search, whose hits were other objects.
+    if (scene !== this.scene) return this.#go(this.hits.find(one => one.id === hit.id) ?? hit);
     this.draft = draft;
     this.preview();
   }

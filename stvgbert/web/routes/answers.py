@@ -61,6 +61,7 @@ async def search(context: ServerContext, asked: Annotated[Search, Query()]) -> R
     """The best tubes in the videos that are indexed by now, best first.
 
     The headers `Videos-Searched` and `Videos-Waiting` count those videos, and the others.
+    `Videos-Revision` is the index's `revision` in `health`, as it was for this search.
     """
 
     def answer() -> Response:
@@ -74,6 +75,7 @@ async def search(context: ServerContext, asked: Annotated[Search, Query()]) -> R
         response = records_response(hit.record() for hit in hits)
         response.headers["Videos-Searched"] = str(len(state.ready))
         response.headers["Videos-Waiting"] = str(len(state.waiting))
+        response.headers["Videos-Revision"] = state.revision()
         return response
 
     return await context.queues.search.run(answer)

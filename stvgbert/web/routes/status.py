@@ -26,14 +26,19 @@ class IndexStatus(BaseModel):
     state: Literal["scanning", "indexing", "current"]
     ready: int
     waiting: int
+    revision: str = Field(description="Changes with the videos that can be searched.")
     activity: str = Field(description="The progress of the video in hand.")
     skipped: int
     reasons: list[str] = Field(description=f"Why videos were skipped, for up to {MAX_LISTED}.")
 
 
 class LabelStatus(BaseModel):
-    count: int = Field(description="Labels and rejected tubes.")
+    count: int = Field(description="Labels: tubes, spans and absences.")
     videos: int = Field(description="How many videos those are of.")
+    rejected: int = Field(description="Tubes that were marked wrong.")
+    missing: list[str] = Field(
+        description=f"Up to {MAX_LISTED} videos that records name, and the folder lacks."
+    )
     unreadable: int = Field(description="Lines that are no records. They are left as they are.")
 
 
@@ -69,6 +74,7 @@ def health(context: ServerContext) -> Health:
             state="indexing" if state.waiting else "current" if has_scanned else "scanning",
             ready=len(state.ready),
             waiting=len(state.waiting),
+            revision=state.revision(),
             activity=serving.upkeep.activity,
             skipped=len(state.skipped),
             reasons=list(state.skipped.values())[:MAX_LISTED],
@@ -84,9 +90,16 @@ async def label_counts(context: ServerContext) -> LabelStatus:
 
     def answer() -> LabelStatus:
         lines = context.labels.lines()
-        videos = [line.record.video for line in lines if line.record and line.is_verdict]
-        unreadable = sum(not line.record and not line.text.isspace() for line in lines)
-        return LabelStatus(count=len(videos), videos=len(set(videos)), unreadable=unreadable)
+        records = [line.record for line in lines if line.record]
+        videos = [record.video for record in records if record.is_label]
+        named, folder = {record.video for record in records}, context.service.folder
+        return LabelStatus(
+            count=len(videos),
+            videos=len(set(videos)),
+            rejected=sum(bool(record.rejected) for record in records),
+            missing=sorted(one for one in named if not (folder / one).is_file())[:MAX_LISTED],
+            unreadable=sum(not line.record and not line.text.isspace() for line in lines),
+        )
 
     return await context.queues.labels.run(answer)
 
