@@ -65,7 +65,10 @@ def _rows(
     project: Project, system: str, models: dict[str, Path], queries: list[Record]
 ) -> Iterator[tuple[str, list[Record]]]:
     def load(folder: Path) -> Grounder:
-        return with_index(load_grounder(folder), project_index(project))
+        grounder = with_index(load_grounder(folder), project_index(project))
+        # The rows compare tubes, not thresholds, and a tube that is left uncut has no score.
+        grounder.min_score = 0
+        return grounder
 
     module = SYSTEMS[system].ablation_rows
     assert module

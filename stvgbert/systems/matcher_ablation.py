@@ -18,7 +18,6 @@ def rows(
     """Each model is a row. Trimming needs no training, so the paper's best model gives two."""
     for variant, folder in models.items():
         grounder = cast(DetectorMatcher | IndexMatcher, load(folder))
-        grounder.min_score = 0  # As in STVGBert's table: the rows compare tubes, not thresholds.
         yield variant, predict(grounder, root, queries)
         if variant == PAPERS_BEST:
             grounder.ranker.network.set_inference(trim=True)

@@ -15,16 +15,9 @@ def rows(
     models: dict[str, Path], root: Path, queries: list[Record], load: Callable[[Path], Grounder]
 ) -> Iterator[tuple[str, list[Record]]]:
     """The rows for the true span come uncut, with boxes over the whole segment."""
-
-    def always_answering(variant: str) -> StvgbertGrounder:
-        """An uncut tube has no score, and the two-stage row needs a span for every query."""
-        grounder = cast(StvgbertGrounder, load(models[variant]))
-        grounder.min_score = 0
-        return grounder
-
-    spans = predict(always_answering("no-svg"), root, queries)
+    spans = predict(load(models["no-svg"]), root, queries)
     yield "no-svg", spans
-    spatial = always_answering("no-tvg")
+    spatial = load(models["no-tvg"])
     boxes = predict(spatial, root, queries)
     yield "no-tvg", boxes
     yield f"no-tvg{TRUE_SPAN}", boxes
@@ -32,7 +25,7 @@ def rows(
     yield "two-stage", predict(spatial, root, trimmed)
     # A project from an earlier release has no stage for `published`.
     for variant in filter(models.__contains__, ("simple", "published", "full")):
-        grounder = always_answering(variant)
+        grounder = cast(StvgbertGrounder, load(models[variant]))
         yield variant, predict(grounder, root, queries)
         grounder.trim = False
         yield f"{variant}{TRUE_SPAN}", predict(grounder, root, queries)
