@@ -68,12 +68,9 @@ stages:
       deps:
         - artifacts/dataset
         - artifacts/models/${item}
-        - stvgbert/datasets/contradictions.py
         - stvgbert/datasets/dataset.py
-        - stvgbert/datasets/expectations.py
         - stvgbert/datasets/fields.py
         - stvgbert/datasets/formats/videos.py
-        - stvgbert/datasets/measurements.py
         - stvgbert/datasets/recordings.py
         - stvgbert/datasets/records.py
         - stvgbert/evaluation/baselines.py

@@ -188,13 +188,10 @@ stages:
     cmd: python -m stvgbert stage teach
     deps:
       - artifacts/dataset
-      - stvgbert/datasets/contradictions.py
       - stvgbert/datasets/dataset.py
       - stvgbert/datasets/demo/settings.py
-      - stvgbert/datasets/expectations.py
       - stvgbert/datasets/fields.py
       - stvgbert/datasets/formats/videos.py
-      - stvgbert/datasets/measurements.py
       - stvgbert/datasets/recordings.py
       - stvgbert/datasets/records.py
       - stvgbert/evaluation/metrics.py

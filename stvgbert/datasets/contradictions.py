@@ -6,7 +6,7 @@ from pathlib import Path
 
 from stvgbert.datasets.dataset import VideoFacts
 from stvgbert.datasets.measurements import Row
-from stvgbert.datasets.records import Record
+from stvgbert.datasets.records import Record, wording
 from stvgbert.video.probe import probe
 
 SECONDS_TOLERANCE = 1.5
@@ -46,11 +46,6 @@ def measure_seconds(record: Record, video: VideoFacts, path: Path) -> Row:
                 f"but {name}_frame is {frame}"
             )
     return {"stray_seconds": "; ".join(found) or None}
-
-
-def wording(sentence: str) -> list[str]:
-    """Sentences that differ only in case, spaces or the mark at their end are the same."""
-    return sentence.casefold().rstrip(".!? ").split()
 
 
 def _question(record: Record) -> tuple[str, ...]:

@@ -205,6 +205,11 @@ def iter_records(path: Path) -> Iterator[Record]:
         yield item
 
 
+def wording(sentence: str) -> list[str]:
+    """Sentences that differ only in case, spaces or the mark at their end are the same."""
+    return sentence.casefold().rstrip(".!? ").split()
+
+
 def read_records(path: Path) -> list[Record]:
     return list(iter_records(path))
 

@@ -7,10 +7,9 @@ from statistics import mean
 from typing import Any
 
 from stvgbert.console import say
-from stvgbert.datasets.contradictions import wording
 from stvgbert.datasets.dataset import Dataset, by_video
 from stvgbert.datasets.recordings import recordings
-from stvgbert.datasets.records import ANNOTATIONS, Record, write_records
+from stvgbert.datasets.records import ANNOTATIONS, Record, wording, write_records
 from stvgbert.errors import StvgbertError
 from stvgbert.evaluation.baselines import whole_frame
 from stvgbert.evaluation.metrics import score, score_sentences

@@ -6,10 +6,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from stvgbert.console import say
-from stvgbert.datasets.contradictions import wording
 from stvgbert.datasets.dataset import Dataset
 from stvgbert.datasets.recordings import given_split, recordings
-from stvgbert.datasets.records import Record, Split, write_records
+from stvgbert.datasets.records import Record, Split, wording, write_records
 from stvgbert.errors import StvgbertError
 from stvgbert.files import atomic, remove
 from stvgbert.project.project import TAUGHT_ANSWERS, Project

@@ -9,8 +9,7 @@ import orjson
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
-from stvgbert.datasets.contradictions import wording
-from stvgbert.datasets.records import HOW_FRAMES_COUNT, HOW_TO_SAY_ABSENT, Record
+from stvgbert.datasets.records import HOW_FRAMES_COUNT, HOW_TO_SAY_ABSENT, Record, wording
 from stvgbert.errors import StvgbertError
 from stvgbert.files import fingerprint
 from stvgbert.project.params import DEMO_ROOT
