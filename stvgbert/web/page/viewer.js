@@ -91,20 +91,18 @@ export class Viewer {
   }
 
   async takeTrack(track) {
-    const draft = this.draft.withTrack(track), label = this.labels.about(this.hit);
-    const others = this.labels.inVideo(this.hit.video).filter(one => one !== label && one.boxes);
-    if (sameObject(draft.answer(this.scene), others.filter(one => !one.rejected))) {
+    const draft = this.draft.withTrack(track);
+    if (sameObject(draft.answer(this.scene), this.#otherTubes().filter(one => !one.rejected))) {
       return this.say("That track has a label already. If this hit is not meant, mark it wrong.");
     }
     await this.correct(draft);
   }
 
   async correct(draft) {
-    const answer = draft.answer(this.scene), { hit, labels } = this;
+    const answer = draft.answer(this.scene);
     // The later word stands, if this is a tube that was marked wrong as another hit.
-    const others = labels.inVideo(hit.video).filter(one => one !== labels.about(hit));
-    const overruled = sameObject(answer, others.filter(one => one.rejected && one.boxes));
-    if (overruled) await labels.remove(overruled, this.#context(), this.#onWait);
+    const overruled = sameObject(answer, this.#otherTubes().filter(one => one.rejected));
+    if (overruled) await this.labels.remove(overruled, this.#context(), this.#onWait);
     await this.#save(answer);
     this.draft = draft;
     this.preview(this.#previewed === draft ? undefined : this.#previewed);
@@ -146,6 +144,12 @@ export class Viewer {
   }
 
   #onWait = reason => this.say(`Not saved yet, and trying again. ${reason}`, "waiting");
+
+  /** The stored tubes of this video, right or wrong, without the open hit's own. */
+  #otherTubes() {
+    const own = this.labels.about(this.hit);
+    return this.labels.inVideo(this.hit.video).filter(one => one !== own && one.boxes);
+  }
 
   #context() {
     return { hit: this.hit, scene: this.scene, draft: this.draft };
