@@ -229,6 +229,7 @@ def test_few_recordings_get_no_verdict(scored):
 
 def test_another_videos_sentence_is_tried_only_if_it_differs(scored):
     assert "another video's sentence" in metrics_markdown(scored(labels()))
+    assert "another video's sentence" not in metrics_markdown(scored(labels(sentence="A man.")))
     first, *others = labels(sentence="A man.")
     retyped = [first.replace(sentence="a man"), *others]
     assert "another video's sentence" not in metrics_markdown(scored(retyped))
